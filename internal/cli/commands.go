@@ -1,0 +1,9 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func commands() []func(*app) *cobra.Command {
+	return []func(*app) *cobra.Command{
+		// Help sorts them by name within their groups.
+	}
+}

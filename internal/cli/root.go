@@ -1,0 +1,92 @@
+// Package cli is the command line: a file per command, each a thin face on an operation.
+// Results go to stdout; progress, notes and errors go to stderr.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"evidence/internal/problem"
+	"evidence/internal/terminal"
+)
+
+// Version is set by release builds.
+var Version = "dev"
+
+// Process is what a command may know of the process that runs it.
+type Process struct {
+	Args, Environ  []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// The groups of the help page.
+const (
+	groupRecord = "Record"
+	groupLook   = "Look"
+	groupAsk    = "Ask"
+	groupKeep   = "Keep"
+	groupLane   = "Lane"
+	groupOther  = "Other"
+)
+
+// Main runs one command and returns its exit code.
+func Main(ctx context.Context, process Process) int {
+	a := newApp(process)
+	defer a.close()
+	root := newRoot(a)
+	// Cobra's own errors, about flags and arguments, all come before this hook.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = problem.Usage("%w", err).WithHint("`%s --help` shows how to call it", cmd.CommandPath())
+	}
+	if _, silent := errors.AsType[problem.Exit](err); err != nil && !silent {
+		a.report(err)
+	}
+	return int(problem.CodeOf(err))
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "evidence",
+		Short: "Keep proof of every browser and mobile test attempt, green or red",
+		Example: `  evidence exec -- npx playwright test
+  evidence attempts --outcome failed
+  evidence open`,
+		Version:       Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetArgs(a.Args)
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "use this `file`, not the nearest evidence.yaml")
+	for _, group := range []string{groupRecord, groupLook, groupAsk, groupKeep, groupLane, groupOther} {
+		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+	}
+	root.SetHelpCommandGroupID(groupOther)
+	root.SetCompletionCommandGroupID(groupOther)
+	for _, newCommand := range commands() {
+		root.AddCommand(newCommand(a))
+	}
+	return root
+}
+
+// report prints an error with its fix.
+func (a *app) report(err error) {
+	a.notes.Printf("%s %s\n", terminal.Red("evidence:"), err)
+	if hint := problem.HintOf(err); hint != "" {
+		a.notes.Printf("%s %s\n", terminal.Dim("hint:"), hint)
+	}
+}

@@ -1,0 +1,47 @@
+// Package record is the one pipeline that every attempt goes through:
+// redact, read the trace, run the rules, find the cause, store.
+package record
+
+import (
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/bundle"
+)
+
+// Input is an attempt as its source knows it, not yet redacted. What it leaves empty is taken from the trace.
+type Input struct {
+	Kind           attempt.Kind
+	Run, Build     string
+	Shard          *attempt.Shard
+	Test           attempt.Test
+	Started, Ended time.Time
+	Outcome        attempt.Outcome
+	Errors         []string
+	ReplayOf, Note string
+	Environment    attempt.Environment
+
+	// Trace is nil for a source without a Playwright trace. The caller closes it.
+	Trace *bundle.Bundle
+	// Since leaves out the steps before it: a lane's trace holds more than one finding's worth.
+	Since time.Time
+	// Steps are those of a source without a trace, with any rule results that it worked out, defined in Rules.
+	Steps []attempt.Step
+	Rules map[string]attempt.Rule
+	// Cause is set by a source that knows better than the trace, as when a device went offline.
+	Cause *attempt.Cause
+
+	// EndScreenshot is the picture that the source took last.
+	EndScreenshot *bundle.Entry
+	Attachments   []Attachment
+	// Secrets are values that the source knows to be secret, by placeholder name.
+	Secrets map[string]string
+	Gaps    []string
+}
+
+// Attachment is any other file of an attempt, named by its entry.
+type Attachment struct {
+	Entry       *bundle.Entry
+	Kind        attempt.FileKind
+	ContentType string
+}
