@@ -82,6 +82,8 @@ type Filter struct {
 	ReplayOf string            `json:"replay_of,omitempty"`
 	// Linked selects attempts that have a ticket.
 	Linked bool `json:"linked,omitempty"`
+	// Check selects attempts by what a rule returned when they were recorded.
+	Check CheckFilter `json:"check,omitzero"`
 	// Since and Before bound the start: at or after Since, and before Before.
 	Since  time.Time `json:"since,omitzero"`
 	Before time.Time `json:"before,omitzero"`

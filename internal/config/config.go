@@ -2,11 +2,11 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/goccy/go-yaml"
+	"reflect"
+	"slices"
+	"strings"
 
 	"evidence/internal/problem"
 )
@@ -20,9 +20,12 @@ type Config struct {
 	Path string `yaml:"-"`
 	// Dir is the file's folder, else the working folder.
 	Dir string `yaml:"-"`
+	// source remembers where each value was written.
+	source *source
 
 	Project   string             `yaml:"project"`
 	Rules     map[string]Rule    `yaml:"rules"`
+	Site      Site               `yaml:"site"`
 	Redact    Redact             `yaml:"redact"`
 	Retention Retention          `yaml:"retention"`
 	Jira      Jira               `yaml:"jira"`
@@ -38,16 +41,55 @@ func Load(dir, path string) (*Config, error) {
 			return &Config{Dir: dir}, nil
 		}
 	}
-	source, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, problem.Usage("read the configuration: %w", err)
+		return nil, problem.Usage("read the configuration: %w", err).WithHint("`evidence init` writes a starter file")
 	}
-	cfg := &Config{}
-	if err := yaml.UnmarshalWithOptions(source, cfg, yaml.Strict()); err != nil {
-		return nil, problem.Usage("%w", fmt.Errorf("%s: %w", path, err))
+	return Parse(path, content)
+}
+
+// Parse reads the content of a file like evidence.yaml. A mistake is reported with its line and column.
+func Parse(path string, content []byte) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
 	}
-	cfg.Path, cfg.Dir = path, filepath.Dir(path)
-	return cfg, nil
+	cfg := &Config{Path: path, Dir: dir}
+	if cfg.source, err = parseSource(path, content); err != nil {
+		return nil, err
+	}
+	if err := cfg.source.decode(cfg); err != nil {
+		return nil, err
+	}
+	return cfg, validate(reflect.ValueOf(*cfg), cfg.At())
+}
+
+// validator is a section, or an entry of one, that checks its own values once they are decoded.
+type validator interface {
+	validate(at Place) error
+}
+
+func validate(value reflect.Value, at Place) error {
+	if section, ok := value.Interface().(validator); ok {
+		return section.validate(at)
+	}
+	switch value.Kind() {
+	case reflect.Struct:
+		for _, field := range yamlFields(value.Type()) {
+			if err := validate(value.FieldByIndex(field.Index), at.At(field.key)); err != nil {
+				return err
+			}
+		}
+	case reflect.Map:
+		keys := value.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+		for _, key := range keys {
+			if err := validate(value.MapIndex(key), at.At(key.String())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func findUpward(dir string) string {
