@@ -1,0 +1,13 @@
+const { defineConfig } = require('@playwright/test');
+
+module.exports = defineConfig({
+  testDir: 'tests',
+  reporter: 'list',
+  use: {
+    baseURL: process.env.SHOP_URL ?? 'http://127.0.0.1:4310',
+    launchOptions: {
+      executablePath: process.env.CHROMIUM || undefined,
+      args: ['--disable-background-networking', '--disable-component-update'],
+    },
+  },
+});
