@@ -24,6 +24,10 @@ type Ticket struct {
 	ID string `json:"id,omitempty"`
 	// Closed is set while the last answer from Jira was a confirmed close.
 	Closed time.Time `json:"closed,omitzero"`
+	// Doubt says why Jira gave no answer when it was last asked.
+	Doubt string `json:"doubt,omitempty"`
+	// MovedFrom is the ticket's previous key, whose link this one replaces.
+	MovedFrom string `json:"moved_from,omitempty"`
 }
 
 // Correction is a person's ruling on a cause.
@@ -74,11 +78,11 @@ type Record struct {
 
 // NewRecord applies notes, oldest first, to a manifest.
 func NewRecord(manifest Manifest, stored time.Time, notes []Note) *Record {
-	r := &Record{Manifest: manifest, Stored: stored, Tickets: []Ticket{}}
+	r := &Record{Manifest: manifest, Stored: stored, Tickets: manifest.Test.Tickets()}
 	for _, note := range notes {
 		switch {
 		case note.Link != nil:
-			r.Tickets = append(withoutTicket(r.Tickets, note.Link.Key), *note.Link)
+			r.Tickets = append(withoutTicket(withoutTicket(r.Tickets, note.Link.MovedFrom), note.Link.Key), *note.Link)
 		case note.Unlink != "":
 			r.Tickets = withoutTicket(r.Tickets, note.Unlink)
 		case note.Correction != nil:
