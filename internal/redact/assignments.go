@@ -1,0 +1,113 @@
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// assignments masks secret values that follow their key in free text:
+// URL parameters, quoted pairs in scripts and markup, passwords in URLs and, in logs, bare pairs and headers.
+func (r *Redactor) assignments(text string, where setting) string {
+	var edits []edit
+	for at := 0; at < len(text); at++ {
+		if text[at] != '=' && text[at] != ':' {
+			continue
+		}
+		if e, ok := r.assignmentAt(text, at, where); ok {
+			edits = append(edits, e)
+			at = e.end - 1
+		}
+	}
+	return apply(text, edits)
+}
+
+var (
+	urlPassword  = regexp.MustCompile(`^://[^\s/:@"'<>\\]*:([^\s/@"'<>\\]+)@`)
+	urlValue     = regexp.MustCompile(`^[\w.~%+/=*!:@-]*[\w~%+/=*!-]`)
+	quotedValue  = regexp.MustCompile(`^\s*\\?(?:"((?:[^"\\\n]|\\[^"\n])*)\\?"|'([^'\\\n]*)')`)
+	bareValue    = regexp.MustCompile(`^[ \t]*((?:(?:Bearer|Basic) )?[^\s"'<>,;&(){}\[\]\\]*[^\s"'<>,;&(){}\[\]\\.:])`)
+	cookieHeader = regexp.MustCompile(`^[ \t]*([^\r\n"'=]+=[^\r\n"']*)`)
+)
+
+// longestValue bounds the look ahead from one key.
+const longestValue = 16 << 10
+
+// assignmentAt judges the value after the separator at text[at].
+func (r *Redactor) assignmentAt(text string, at int, where setting) (edit, bool) {
+	if strings.HasPrefix(text[at:], "://") {
+		return r.passwordInURL(text, at)
+	}
+	key, before := keyBefore(text, at)
+	if key == "" {
+		return edit{}, false
+	}
+	if where == inLog && text[at] == ':' && (strings.EqualFold(key, "cookie") || strings.EqualFold(key, "set-cookie")) {
+		return submatchEdit(cookieHeader, text, at+1, func(value string) string { return r.header(key, value) })
+	}
+	if r.keys.judge(key) == harmless && !r.typing.fieldNames[key] && !strings.HasPrefix(text[at+1:], "eyJ") {
+		return edit{}, false
+	}
+	if text[at] == '=' && strings.ContainsRune("?&#;", before) {
+		return submatchEdit(urlValue, text, at+1, func(value string) string { return r.encodedPair(key, value, inURL) })
+	}
+	judge := func(value string) string { return r.pair(key, value, where) }
+	if e, ok := submatchEdit(quotedValue, text, at+1, judge); ok || where != inLog {
+		return e, ok
+	}
+	return submatchEdit(bareValue, text, at+1, judge)
+}
+
+func (r *Redactor) passwordInURL(text string, at int) (edit, bool) {
+	if !strings.Contains(text[at:min(len(text), at+256)], "@") {
+		return edit{}, false
+	}
+	return submatchEdit(urlPassword, text, at, func(value string) string {
+		return r.secrets.add("HTTP_PASSWORD", unescaped(value, url.PathUnescape))
+	})
+}
+
+// encodedPair is pair for a percent-encoded value.
+func (r *Redactor) encodedPair(key, value string, where setting) string {
+	decoded := unescaped(value, url.QueryUnescape)
+	if masked := r.pair(key, decoded, where); masked != decoded {
+		return masked
+	}
+	return value
+}
+
+func unescaped(value string, unescape func(string) (string, error)) string {
+	if decoded, err := unescape(value); err == nil {
+		return decoded
+	}
+	return value
+}
+
+// keyBefore returns the name that ends before the separator at text[at], and the character before that name.
+func keyBefore(text string, at int) (string, rune) {
+	end := at
+	for end > 0 && at-end < 3 && strings.IndexByte(`"'\ `, text[end-1]) >= 0 {
+		end--
+	}
+	start := end
+	for start > 0 && end-start <= longestKey && (isAlphanumeric(text[start-1]) || text[start-1] == '_' || text[start-1] == '-') {
+		start--
+	}
+	if start == 0 {
+		return text[:end], 0
+	}
+	return text[start:end], rune(text[start-1])
+}
+
+// submatchEdit matches pattern at text[from], and rewrites its last matching group.
+func submatchEdit(pattern *regexp.Regexp, text string, from int, rewrite func(string) string) (edit, bool) {
+	match := pattern.FindStringSubmatchIndex(text[from:min(len(text), from+longestValue)])
+	for i := len(match) - 2; i >= 0; i -= 2 {
+		if match[i] >= 0 {
+			start, end := from+match[i], from+match[i+1]
+			with := rewrite(text[start:end])
+			return edit{start, end, with}, with != text[start:end]
+		}
+	}
+	return edit{}, false
+}

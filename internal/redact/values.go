@@ -1,0 +1,133 @@
+package redact
+
+import (
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// setting is where a key and its value were found.
+type setting int
+
+const (
+	// inRequest values were sent by the test or its page.
+	inRequest setting = iota
+	inURL
+	// inPage covers responses too, where "password" is as often a label's key.
+	inPage
+	inLog
+)
+
+var jsonWebToken = regexp.MustCompile(`^eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*$`)
+
+// pair returns value, or its placeholder if key and setting show it to be secret.
+func (r *Redactor) pair(key, value string, where setting) string {
+	verdict := r.keys.judge(key)
+	switch {
+	case verdict == allowed:
+		return value
+	case r.secrets.typedWords[value] && (where == inRequest || verdict >= possibly || where == inURL && r.typing.fieldNames[key]):
+		return r.secrets.mask(key, value)
+	case verdict >= surely && authScheme.MatchString(value):
+		return r.authorization(key, value)
+	case isSecretValue(verdict, key, value, where), strings.HasPrefix(value, "eyJ") && jsonWebToken.MatchString(value):
+		return r.secrets.add(key, value)
+	}
+	return value
+}
+
+func isSecretValue(verdict suspicion, key, value string, where setting) bool {
+	switch verdict {
+	case configured:
+		return true
+	case surely:
+		return where == inRequest || where == inURL || looksLikeToken(value, 6)
+	case possibly:
+		return looksLikeToken(value, 8)
+	case inURLOnly:
+		// A short code is a coupon or a country; a long one signs someone in.
+		return where == inURL && looksLikeToken(value, 8) && (key != "code" || len(value) >= 20)
+	}
+	return false
+}
+
+// looksLikeToken rules out words, sentences and addresses.
+func looksLikeToken(value string, shortest int) bool {
+	return len(value) >= shortest && !isOrdinary(value) && !strings.ContainsAny(value, " \n") &&
+		!strings.Contains(value, "://") && !pathLike.MatchString(value) && strings.ContainsFunc(value, isASCIIWordRune)
+}
+
+var pathLike = regexp.MustCompile(`^[#.]?/[a-z0-9/._-]*$`)
+
+func isASCIIWordRune(r rune) bool { return r < 0x80 && isWordRune(r) }
+
+// publicKeyHeader matches headers that end in "key" and open nothing.
+var publicKeyHeader = regexp.MustCompile(`(?i)(?:websocket|idempotency|surrogate|cache|public)-key$`)
+
+func (r *Redactor) header(name, value string) string {
+	verdict := r.keys.judge(name)
+	switch lower := strings.ToLower(name); {
+	case verdict == allowed:
+		return value
+	case lower == "cookie":
+		return r.cookieList(value, ";", false)
+	case lower == "set-cookie":
+		return r.cookieList(value, "\n", true)
+	case verdict >= surely, strings.HasSuffix(lower, "-key") && !publicKeyHeader.MatchString(lower):
+		return r.authorization(name, value)
+	}
+	return r.assignments(r.pair(name, value, inPage), inPage)
+}
+
+var authScheme = regexp.MustCompile(`(?i)^(?:Bearer|Basic|Token|Digest|Negotiate|NTLM|ApiKey|OAuth|AWS4-HMAC-SHA256) +`)
+
+// authorization masks a header's credentials and keeps the scheme, which tells a reader what was tried.
+func (r *Redactor) authorization(name, value string) string {
+	scheme := authScheme.FindString(value)
+	credentials := value[len(scheme):]
+	if strings.EqualFold(strings.TrimSpace(scheme), "basic") {
+		if decoded, err := base64.StdEncoding.DecodeString(credentials); err == nil {
+			_, password, _ := strings.Cut(string(decoded), ":")
+			r.secrets.addTyped("HTTP_PASSWORD", password)
+		}
+	}
+	return scheme + r.secrets.add(name, credentials)
+}
+
+func (r *Redactor) cookieList(header, separator string, withAttributes bool) string {
+	cookies := strings.Split(header, separator)
+	for i, cookie := range cookies {
+		end := len(cookie)
+		if at := strings.IndexByte(cookie, ';'); withAttributes && at >= 0 {
+			end = at
+		}
+		if name, value, ok := strings.Cut(cookie[:end], "="); ok {
+			cookies[i] = name + "=" + r.cookie(strings.TrimSpace(name), value) + cookie[end:]
+		}
+	}
+	return strings.Join(cookies, separator)
+}
+
+var (
+	preferenceCookie = regexp.MustCompile(`(?i)theme|lang|locale|currency|zone|tz|consent|view|sort|layout|mode|country|region|colou?r|font|name$|mail|categor|search`)
+	signInCookie     = regexp.MustCompile(`(?i)sess|auth|token|login|remember`)
+)
+
+// cookie masks every cookie, but looks elsewhere only for those that could identify a session.
+func (r *Redactor) cookie(name, value string) string {
+	verdict := r.keys.judge(name)
+	if verdict == allowed {
+		return value
+	}
+	value = strings.Trim(value, `"`)
+	if decoded, err := url.PathUnescape(value); err == nil {
+		value = decoded
+	}
+	signsIn := verdict >= possibly || signInCookie.MatchString(name)
+	isPreference := verdict < possibly && preferenceCookie.MatchString(name) && len(value) < 32
+	if !isPreference && (signsIn || looksLikeToken(value, 12) && !strings.Contains(value, "@")) {
+		return r.secrets.add("COOKIE_"+name, value)
+	}
+	return r.secrets.mask("COOKIE_"+name, value)
+}
