@@ -19,6 +19,8 @@ type Bundle struct {
 	entries []*Entry
 	byName  map[string]*Entry
 	closers []func() error
+	// depth counts the zips around this one.
+	depth int
 }
 
 // New makes a bundle of entries.

@@ -34,8 +34,17 @@ type Trace struct {
 	// Errors are the runner's, without terminal colours.
 	Errors      []string
 	Attachments []Attachment
+	// Annotations are the test's, as far as they were known when it started.
+	Annotations []Annotation
 	Gaps        []string
+	// ConsoleGap and NetworkGap say why that log may lack entries, or are "". A silent log with a gap proves nothing.
+	ConsoleGap, NetworkGap string
+
+	recordings []*recording
 }
+
+// Annotation is a runner's note on a test, such as "fail" for one that is expected to.
+type Annotation struct{ Type, Description string }
 
 // Context is one browser context.
 type Context struct {
@@ -61,6 +70,19 @@ type Call struct {
 	Start, End    time.Time
 	Error         string
 	Log           []string
+	// Unfinished marks a call whose end the trace does not hold.
+	Unfinished bool
+
+	// Title is the binding's name for the call, which differs between versions and is often absent.
+	Title string
+	// Snapshots are the call's main-frame snapshots, in order.
+	Snapshots []*Snapshot
+
+	// stepID names the runner's step that made the call.
+	stepID, parentID        string
+	before, atAction, after *Snapshot
+	point                   *Point
+	box                     *Box
 }
 
 // Step is a page action or an assertion.
@@ -71,7 +93,11 @@ type Step struct {
 	// Target is a locator as JavaScript spells it, or the URL of a goto.
 	Target string
 	// Value is what was typed, pressed, chosen or expected.
-	Value     string
+	Value string
+	// Selector is Target as Playwright's selector engine spells it.
+	Selector string
+	// Received is what a failed assertion found, where the trace says.
+	Received  string
 	Title     string
 	Groups    []string
 	Assertion bool
@@ -91,6 +117,9 @@ type Step struct {
 	// Console and Requests are those from this step's start to the next step's. Each belongs to exactly one step.
 	Console  []ConsoleLine
 	Requests []*Request
+
+	// until is when the next action took effect, or the trace's end.
+	until time.Time
 }
 
 // Point is a position in the viewport.
@@ -108,6 +137,19 @@ type Snapshot struct {
 	URL      string
 	Viewport Size
 	Time     time.Time
+	FrameID  string
+	// Quirks is set for a document without a doctype.
+	Quirks  bool
+	Context *Context
+
+	frame *frame
+	// index is the snapshot's place among its frame's.
+	index int
+	main  bool
+	html  span
+	// line is the offset of the snapshot's event.
+	line      int64
+	overrides []override
 }
 
 // ConsoleLine is a console message or an uncaught exception.
@@ -120,6 +162,9 @@ type ConsoleLine struct {
 	Line   int    `json:"line,omitempty"`
 	Stack  string `json:"stack,omitempty"`
 	PageID string `json:"page,omitempty"`
+
+	// whole is the event, when Text or Stack is too long to hold in full.
+	whole *span
 }
 
 // Request is one entry of the network log.
@@ -136,12 +181,18 @@ type Request struct {
 	MIMEType     string
 	// Fulfilled and Aborted mark what the test's own route handlers did.
 	Fulfilled, Aborted bool
+	// Unfinished marks a request that was still in flight when the trace ended.
+	Unfinished bool
 	// API marks a request that the test made itself, not the page.
 	API                             bool
 	PageID, FrameID                 string
 	RequestHeaders, ResponseHeaders []Header
 	// RequestBody and ResponseBody are nil where none was recorded.
 	RequestBody, ResponseBody *bundle.Entry
+
+	event span
+	// earlier marks a request from before a Window, kept only because the page still shows its content.
+	earlier bool
 }
 
 // Header is an HTTP header.
@@ -165,6 +216,8 @@ type Frame struct {
 	Size   Size
 	// Entry is nil when the picture is missing from the bundle.
 	Entry *bundle.Entry
+
+	event span
 }
 
 // Attachment is a file that the runner put into the trace.

@@ -1,0 +1,151 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"evidence/internal/bundle"
+	"evidence/internal/problem"
+)
+
+// The limits on one event.
+const (
+	MaxLine  = 128 << 20
+	MaxDepth = 4096
+)
+
+// stream is an entry of JSON lines. What is bulky in it is remembered as a span, and read again when asked for.
+type stream struct {
+	entry  *bundle.Entry
+	random func() (io.ReaderAt, error)
+}
+
+func newStream(b *bundle.Bundle, entry *bundle.Entry) *stream {
+	return &stream{entry: entry, random: sync.OnceValues(func() (io.ReaderAt, error) { return b.ReaderAt(entry) })}
+}
+
+// span is a stretch of a stream.
+type span struct {
+	stream *stream
+	offset int64
+	length int
+}
+
+func (s span) slice(start, end int) span { return span{s.stream, s.offset + int64(start), end - start} }
+
+func (s span) read() (string, error) {
+	content, err := s.stream.random()
+	if err != nil {
+		return "", err
+	}
+	data := make([]byte, s.length)
+	if n, err := content.ReadAt(data, s.offset); n < s.length {
+		return "", fmt.Errorf("read %s: %w", s.stream.entry.Name, err)
+	}
+	return view(data), nil
+}
+
+// view spares a copy of data, which must not change while the string is in use.
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// eachLine calls visit with each event and its place. The text is valid only during the call.
+// It returns how many lines are not whole JSON objects.
+func (s *stream) eachLine(visit func(line string, at span) error) (damaged int, err error) {
+	r, err := s.entry.Open()
+	if err != nil {
+		return 0, fmt.Errorf("read %s: %w", s.entry.Name, err)
+	}
+	defer r.Close()
+
+	var offset, next int64
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, min(s.entry.Size+1, 256<<10)), MaxLine)
+	searched := 0 // a long line arrives in many reads, and is searched only once
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := len(data)
+		if i := bytes.IndexByte(data[searched:], '\n'); i >= 0 {
+			end = searched + i + 1
+		} else if !atEOF || end == 0 {
+			searched = end
+			return 0, nil, nil
+		}
+		searched, offset, next = 0, next, next+int64(end)
+		return end, data[:end], nil
+	})
+	for lines.Scan() {
+		raw := view(lines.Bytes())
+		line := strings.TrimLeft(raw, "\ufeff \t")
+		at := span{s, offset + int64(len(raw)-len(line)), 0}
+		line = strings.TrimSpace(line)
+		at.length = len(line)
+		switch depth, whole := measure(line); {
+		case line == "":
+		case depth > MaxDepth:
+			return damaged, s.pastLimit("nests more than %d levels deep", MaxDepth)
+		case !whole:
+			damaged++
+		default:
+			if err := visit(line, at); err != nil {
+				return damaged, err
+			}
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return damaged, s.pastLimit("is longer than %d MiB", MaxLine>>20)
+	} else if err != nil {
+		return damaged, fmt.Errorf("read %s: %w", s.entry.Name, err)
+	}
+	return damaged, nil
+}
+
+func (s *stream) pastLimit(format string, limit int) error {
+	return problem.New(problem.No, "a line of %s %s, which is %w", s.entry.Name, fmt.Sprintf(format, limit), bundle.ErrLimit).
+		WithHint("record this test without DOM snapshots, or make the page smaller")
+}
+
+// measure returns how deep a JSON object nests, and whether it closes at the end of the text.
+// It does not recurse, so it is safe to run before anything that does.
+func measure(text string) (deepest int, whole bool) {
+	if !strings.HasPrefix(text, "{") {
+		return 0, false
+	}
+	depth := 0
+	for i := 0; i < len(text) && deepest <= MaxDepth; i++ {
+		switch text[i] {
+		case '"':
+			i = endOfString(text, i) - 1
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			if depth--; depth == 0 {
+				return deepest, i == len(text)-1
+			}
+		}
+	}
+	return deepest, false
+}
+
+// endOfString returns the offset after the JSON string that opens at start, or the length of text if it never closes.
+func endOfString(text string, start int) int {
+	for i := start + 1; ; {
+		quote := strings.IndexByte(text[i:], '"')
+		if quote < 0 {
+			return len(text)
+		}
+		i += quote + 1
+		escapes := 0
+		for text[i-2-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i
+		}
+	}
+}
