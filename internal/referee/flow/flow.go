@@ -1,0 +1,195 @@
+// Package flow is the web flow: steps that a person writes in YAML, or that the referee reads from a trace.
+// Begin with Parse, then Resolve; Marshal writes a flow out again.
+package flow
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// DefaultTimeout is how long a step waits unless the flow says otherwise.
+const DefaultTimeout = 10 * time.Second
+
+// Flow is a list of steps and the browser that they run in.
+type Flow struct {
+	// Path is the file that was read, for messages.
+	Path    string
+	urlLine int
+
+	Name string `flow:"name"`
+	// URL is what relative addresses are resolved against.
+	URL     string        `flow:"url"`
+	Timeout time.Duration `flow:"timeout"`
+	// Secrets names variables that are secret although their names do not say so.
+	Secrets []string `flow:"secrets"`
+	// Rules names the rules that must run and hold for the flow to succeed.
+	Rules []string `flow:"rules"`
+	Browser
+	Mocks []Mock
+	Steps []Step
+}
+
+// Browser holds the settings of the browser context. Zero values leave Playwright's defaults.
+type Browser struct {
+	Viewport          Size              `flow:"viewport"`
+	Locale            string            `flow:"locale"`
+	Timezone          string            `flow:"timezone"`
+	UserAgent         string            `flow:"user_agent"`
+	ColorScheme       string            `flow:"color_scheme"`
+	ReducedMotion     string            `flow:"reduced_motion"`
+	Scale             float64           `flow:"scale"`
+	Mobile            bool              `flow:"mobile"`
+	Touch             bool              `flow:"touch"`
+	NoJavaScript      bool              `flow:"no_javascript"`
+	BypassCSP         bool              `flow:"bypass_csp"`
+	IgnoreHTTPSErrors bool              `flow:"ignore_https_errors"`
+	Headers           map[string]string `flow:"headers"`
+	// Username and Password answer HTTP authentication.
+	Username string `flow:"http_username"`
+	Password string `flow:"http_password"`
+}
+
+// Size is in CSS pixels.
+type Size struct {
+	Width  int `flow:"width"`
+	Height int `flow:"height"`
+}
+
+// Mock answers one request in place of the site. Requests take the matching mocks in order, and the last one repeats.
+type Mock struct {
+	Line int
+
+	Method string `flow:"method"`
+	// URL may hold * as a wildcard. Without a query, it matches any query.
+	URL     string            `flow:"url"`
+	Status  int               `flow:"status"`
+	Headers map[string]string `flow:"headers"`
+	Body    string            `flow:"body"`
+	Base64  string            `flow:"base64"`
+	Delay   time.Duration     `flow:"delay"`
+	// Abort is one of Playwright's error codes, such as "failed".
+	Abort string `flow:"abort"`
+	// Pass lets the request through to the site.
+	Pass bool `flow:"pass"`
+}
+
+// Step is one action or check. The forms say which fields each action takes.
+type Step struct {
+	Action string
+	// Line is where the step was written, and From the number of the recorded step that it repeats. Either can be 0.
+	Line, From int
+
+	Do     string `flow:"do"`
+	Name   string `flow:"name"`
+	Target string `flow:"target"`
+	// Frame holds the selectors of the iframes around Target, outermost first.
+	Frame   []string `flow:"frame"`
+	Method  string   `flow:"method"`
+	To      string   `flow:"to"`
+	Key     string   `flow:"key"`
+	Value   string   `flow:"value"`
+	URL     string   `flow:"url"`
+	Values  []string `flow:"values"`
+	Labels  []string `flow:"labels"`
+	Indexes []int    `flow:"indexes"`
+	Files   []string `flow:"files"`
+	Content string   `flow:"content"`
+	Script  string   `flow:"script"`
+	All     bool     `flow:"all"`
+	State   string   `flow:"state"`
+	Message string   `flow:"message"`
+	Number  int      `flow:"number"`
+	On      bool     `flow:"on"`
+	Data    any      `flow:"data"`
+
+	X         *float64 `flow:"x"`
+	Y         *float64 `flow:"y"`
+	ToX       *float64 `flow:"to_x"`
+	ToY       *float64 `flow:"to_y"`
+	Button    string   `flow:"button"`
+	Modifiers []string `flow:"modifiers"`
+	Clicks    int      `flow:"clicks"`
+	Moves     int      `flow:"moves"`
+	Force     bool     `flow:"force"`
+	Size
+
+	Headers   map[string]string `flow:"headers"`
+	Body      string            `flow:"body"`
+	Domain    string            `flow:"domain"`
+	Path      string            `flow:"path"`
+	Latitude  float64           `flow:"latitude"`
+	Longitude float64           `flow:"longitude"`
+	Isolated  bool              `flow:"isolated"`
+	WaitUntil string            `flow:"wait_until"`
+	Duration  time.Duration     `flow:"duration"`
+	Delay     time.Duration     `flow:"delay"`
+
+	// Check is set for Expect.
+	Check *Check
+
+	Timeout time.Duration `flow:"timeout"`
+	// Pause is a wait after the step, for a page that goes on changing by a timer.
+	Pause time.Duration `flow:"pause"`
+	// Hurry starts the step without waiting for the page to fall quiet.
+	Hurry bool `flow:"hurry"`
+	// Optional lets the flow go on when the step fails.
+	Optional bool `flow:"optional"`
+}
+
+// Check is one assertion.
+type Check struct {
+	// Name is a key of Matchers.
+	Name string
+	Not  bool
+	// Of names the attribute, style or property.
+	Of string
+	// Texts holds one text, or one for each element when List is set.
+	Texts []Text
+	List  bool
+	// Number is a count, or the share that must be in the viewport.
+	Number float64
+	// Value is a property's.
+	Value                 any
+	IgnoreCase, InnerText bool
+}
+
+// Text is an expected text, or with IsPattern a JavaScript regular expression.
+type Text struct {
+	Source    string
+	IsPattern bool
+	Flags     string
+}
+
+// EnterFrame joins the selector of an iframe to that of an element inside it.
+const EnterFrame = " >> internal:control=enter-frame >> "
+
+// InFrame leads a selector into the step's frame.
+func (s *Step) InFrame(selector string) string {
+	return strings.Join(append(slices.Clone(s.Frame), selector), EnterFrame)
+}
+
+// Observes reports whether the step only looks or waits, and leaves the page as it is.
+func (s *Step) Observes() bool {
+	return s.Action == Expect || s.Action == Wait || s.Action == Screenshot
+}
+
+// TimeoutOf is how long a step may take.
+func (f *Flow) TimeoutOf(s *Step) time.Duration {
+	switch {
+	case s.Timeout > 0:
+		return s.Timeout
+	case f.Timeout > 0:
+		return f.Timeout
+	case slices.Contains([]string{Goto, Back, Forward, Reload}, s.Action):
+		return 3 * DefaultTimeout
+	}
+	return DefaultTimeout
+}
+
+// With returns the flow with other steps.
+func (f *Flow) With(steps []Step) *Flow {
+	other := *f
+	other.Steps = steps
+	return &other
+}
