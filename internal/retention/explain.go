@@ -12,14 +12,7 @@ import (
 
 // Explain says when an attempt expires and why, by its project's remembered periods and what Jira last said.
 func Explain(ctx context.Context, from archive.Reader, record *attempt.Record) (Decision, error) {
-	var settings Settings
-	if project, ok := from.(Memory); ok {
-		var err error
-		if settings, _, err = Recall(ctx, project); err != nil {
-			return Decision{}, err
-		}
-	}
-	policy, err := settings.Policy()
+	policy, err := policyOf(ctx, from, nil)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -96,7 +89,7 @@ func holdsOf(linked attempt.Summary, relation string) []hold {
 	}
 	var holds []hold
 	for _, ticket := range linked.Tickets {
-		holds = append(holds, hold{ticket: ticket, relation: relation})
+		holds = append(holds, hold{ticket: ticket, linked: linked.ID, relation: relation})
 	}
 	return holds
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"evidence/internal/archive"
 	"evidence/internal/config"
 	"evidence/internal/problem"
 )
@@ -92,6 +93,22 @@ func Remember(ctx context.Context, project Memory, settings Settings) error {
 		return err
 	}
 	return project.SetSetting(ctx, settingName, string(text))
+}
+
+// policyOf reads the given settings, else those that the project remembers.
+func policyOf(ctx context.Context, project archive.Reader, given *Settings) (Policy, error) {
+	if given != nil {
+		return given.Policy()
+	}
+	memory, ok := project.(Memory)
+	if !ok {
+		return Settings{}.Policy()
+	}
+	settings, _, err := Recall(ctx, memory)
+	if err != nil {
+		return Policy{}, err
+	}
+	return settings.Policy()
 }
 
 // spell writes a period for people.
