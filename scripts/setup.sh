@@ -15,6 +15,7 @@ if [ "$1" != demo ]; then
 	need adb adb
 	need xvfb-run xvfb xauth
 	need unzip unzip
+	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 fi
 
 if [ -n "$missing" ]; then
@@ -27,4 +28,15 @@ if [ -n "$missing" ]; then
 	$sudo apt-get update -qq
 	# shellcheck disable=SC2086 # a list of words
 	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+# Debian has neither an S3 server nor actionlint.
+conda=${XDG_CACHE_HOME:-$HOME/.cache}/evidence/tools/conda
+has() { [ -x "$conda/bin/$1" ] || command -v "$1" >/dev/null; }
+if [ "$1" != demo ] && ! { has weed && has actionlint; }; then
+	if ! command -v micromamba >/dev/null; then
+		echo "Install micromamba, or put SeaweedFS's weed and actionlint on PATH, then run make again" >&2
+		exit 1
+	fi
+	micromamba create --quiet --yes --prefix "$conda" --override-channels --channel conda-forge seaweedfs actionlint
 fi
