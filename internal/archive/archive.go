@@ -105,6 +105,16 @@ type Usage struct {
 	OriginalBytes int64        `json:"original_bytes"`
 	StoredBytes   int64        `json:"stored_bytes"`
 	Classes       []UsageClass `json:"classes"`
+	// Retention groups the attempts by what decides how long they are kept.
+	Retention []UsageGroup `json:"retention"`
+}
+
+// UsageGroup is the share of some attempts. Shared content counts for the attempt that brought it first.
+type UsageGroup struct {
+	Name          string `json:"name"`
+	Attempts      int    `json:"attempts"`
+	OriginalBytes int64  `json:"original_bytes"`
+	AddedBytes    int64  `json:"added_bytes"`
 }
 
 // UsageClass is the share of one kind of content, such as screencast frames.

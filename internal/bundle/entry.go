@@ -20,6 +20,8 @@ func (s Sum) String() string { return "sha256:" + hex.EncodeToString(s[:]) }
 type Entry struct {
 	Name string
 	Size int64
+	// Packed is what the entry took in the zip that it was read from, or 0 if that is not known.
+	Packed int64
 
 	data []byte // the content, when open is nil
 	open func() (io.ReadCloser, error)

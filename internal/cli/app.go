@@ -15,11 +15,13 @@ import (
 // app is what all commands share. Anything costly is opened on first use.
 type app struct {
 	Process
-	out, notes *terminal.Printer // stdout and stderr
-	json       bool
-	configPath string
-	config     func() (*config.Config, error)
-	closers    []func() error
+	out, notes  *terminal.Printer // stdout and stderr
+	json        bool
+	configPath  string
+	projectFlag string
+	opened      opened
+	config      func() (*config.Config, error)
+	closers     []func() error
 }
 
 func newApp(process Process) *app {

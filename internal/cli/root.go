@@ -72,6 +72,7 @@ func newRoot(a *app) *cobra.Command {
 	root.SetErr(a.Stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "use this `file`, not the nearest evidence.yaml")
+	root.PersistentFlags().StringVar(&a.projectFlag, "project", "", "use the project with this `name`, not the working folder's")
 	for _, group := range []string{groupRecord, groupLook, groupAsk, groupKeep, groupLane, groupOther} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
 	}

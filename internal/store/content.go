@@ -1,0 +1,118 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"evidence/internal/bundle"
+	"evidence/internal/store/pack"
+)
+
+// partSize is the largest blob. A larger entry is cut into parts, so that nothing is ever held whole in memory.
+const partSize = 8 << 20
+
+// content identifies the bytes of an entry.
+type content struct {
+	Sum  pack.Key `json:"sum"`
+	Size int64    `json:"size"`
+}
+
+func contentOf(entry *bundle.Entry) (content, error) {
+	sum, err := entry.Sum()
+	return content{pack.Key(sum), entry.Size}, err
+}
+
+func (c content) inParts() bool { return c.Size > partSize }
+
+// keys names the blobs that hold the content, in order. The first is always its sum.
+func (c content) keys() []pack.Key {
+	keys := []pack.Key{c.Sum}
+	for offset := int64(partSize); offset < c.Size; offset += partSize {
+		keys = append(keys, sha256.Sum256(fmt.Appendf(nil, "evidence part %x %d %d", c.Sum[:], c.Size, offset)))
+	}
+	return keys
+}
+
+// blobSize is the size of the content's blob number i.
+func (c content) blobSize(i int) int { return int(min(partSize, c.Size-int64(i)*partSize)) }
+
+// tagOf condenses a project's key or test into 64 bits for the index. Packs have the whole key, and have the last word.
+func tagOf(project string, key []byte) int64 {
+	sum := sha256.Sum256(append([]byte(project+"\x00"), key...))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// listed is one entry of a zip's listing.
+type listed struct {
+	content
+	name string
+}
+
+func formatListing(entries []listed) []byte {
+	var text []byte
+	for _, entry := range entries {
+		text = fmt.Appendf(text, "%x %d %q\n", entry.Sum[:], entry.Size, entry.name)
+	}
+	return text
+}
+
+func parseListing(text []byte) ([]listed, error) {
+	var entries []listed
+	for line := range strings.Lines(string(text)) {
+		sum, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		size, name, _ := strings.Cut(rest, " ")
+		var entry listed
+		var sizeErr, nameErr error
+		entry.Size, sizeErr = strconv.ParseInt(size, 10, 64)
+		entry.name, nameErr = strconv.Unquote(name)
+		if sizeErr != nil || nameErr != nil || entry.Sum.UnmarshalText([]byte(sum)) != nil {
+			return nil, fmt.Errorf("a zip's listing is %w", ErrDamaged)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// compressedFormats are the first bytes of JPEG, PNG, GIF, WebP, WebM, WOFF, zip and gzip.
+var compressedFormats = []string{jpegStart, pngStart, "GIF8", "RIFF", "\x1a\x45\xdf\xa3", "wOF", "PK\x03\x04", "\x1f\x8b"}
+
+const (
+	jpegStart = "\xff\xd8\xff"
+	pngStart  = "\x89PNG"
+)
+
+// classify chooses how content is encoded. A wrong guess costs space and nothing else.
+func classify(name string, start []byte, inParts bool) pack.Class {
+	// Older traces keep frames and attachments among the resources: "page@…" and names with no extension.
+	loaded := strings.HasPrefix(name, "resources/") && !strings.Contains(name, "@") && path.Ext(name) != ""
+	switch picture := !loaded && !inParts; {
+	case picture && bytes.HasPrefix(start, []byte(jpegStart)):
+		return pack.Frames
+	case picture && bytes.HasPrefix(start, []byte(pngStart)):
+		return pack.Screenshots
+	case len(start) > 8 && string(start[4:8]) == "ftyp": // MP4 and AVIF
+		return pack.Media
+	}
+	for _, format := range compressedFormats {
+		if bytes.HasPrefix(start, []byte(format)) {
+			return pack.Media
+		}
+	}
+	if loaded {
+		return pack.Resources
+	}
+	return pack.Logs
+}
+
+// weightOf guesses what a blob takes in its pack, which cannot be measured since blobs share their encoding.
+func weightOf(item pack.Item) int64 {
+	if item.Class == pack.Media || item.Part {
+		return int64(item.Size) + 1
+	}
+	return int64(item.Size)/16 + 1
+}

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"time"
+
+	"evidence/internal/store/pack"
+)
+
+// The folders of objects.
+const (
+	packFolder    = "packs"
+	recordFolder  = "attempts"
+	settingFolder = "settings"
+)
+
+// The states of a loose object: one that the index names but that is part of no attempt.
+const (
+	looseWriting    = 0 // a writer may still commit it
+	looseAbandoned  = 1 // its writer can no longer commit it, but may still be writing it
+	looseGarbage    = 2 // it was in use, and waits to be removed
+	looseUnreadable = 3 // a rebuild could not read it; it is left for a person
+)
+
+func randomName() string {
+	var random [12]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	return hex.EncodeToString(random[:])
+}
+
+// draft is the objects that one operation writes, until it commits them.
+type draft struct {
+	store *Store
+	// attempt is the id of the attempt whose content the objects hold, or "" if they may hold any.
+	attempt string
+	// reserved are all names taken; spare are those not handed out yet.
+	reserved, spare []string
+	// inDoubt is set once a commit was sent, which may have succeeded even if it reported a failure.
+	inDoubt, committed bool
+}
+
+// reserve takes a name in each of folders, in one transaction.
+func (d *draft) reserve(ctx context.Context, folders ...string) error {
+	if d.store.mismatch != nil {
+		return d.store.mismatch
+	}
+	return d.store.write(ctx, func(tx *sql.Tx) error {
+		for _, folder := range folders {
+			name := folder + "/" + randomName()
+			if err := d.store.markLoose(ctx, tx, name, looseWriting, d.attempt); err != nil {
+				return err
+			}
+			d.reserved, d.spare = append(d.reserved, name), append(d.spare, name)
+		}
+		return nil
+	})
+}
+
+// name hands out a reserved name in folder.
+func (d *draft) name(ctx context.Context, folder string) (string, error) {
+	for {
+		for i, name := range d.spare {
+			if folderOf(name) == folder {
+				d.spare = slices.Delete(d.spare, i, i+1)
+				return name, nil
+			}
+		}
+		if err := d.reserve(ctx, folder); err != nil {
+			return "", err
+		}
+	}
+}
+
+func folderOf(object string) string { return path.Dir(object) }
+
+// put writes an object under a name from d.name.
+func (d *draft) put(ctx context.Context, name string, data []byte) error {
+	err := d.store.objects.Put(ctx, name, data)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", errConflict, err) // a sweep removed the unfinished file
+	}
+	return explain(err)
+}
+
+// putDocument writes value as a new object in folder.
+func (d *draft) putDocument(ctx context.Context, folder string, value any) (name string, size int, err error) {
+	data, err := pack.MarshalDocument(value)
+	if err != nil {
+		return "", 0, err
+	}
+	if name, err = d.name(ctx, folder); err != nil {
+		return "", 0, err
+	}
+	return name, len(data), d.put(ctx, name, data)
+}
+
+// commit runs the transaction that puts the objects to use. It is a conflict if any was abandoned.
+func (d *draft) commit(ctx context.Context, exclusive bool, change func(*sql.Tx) error) error {
+	err := d.store.transact(ctx, exclusive, func(tx *sql.Tx) error {
+		for _, name := range d.reserved {
+			if err := changeOne(ctx, tx, "DELETE FROM loose WHERE object = $1 AND state = $2", name, looseWriting); err != nil {
+				return err
+			}
+		}
+		err := change(tx)
+		d.inDoubt = err == nil
+		return err
+	})
+	d.committed = err == nil
+	return err
+}
+
+// discard removes what was written and not committed. Whatever it cannot remove is left to a sweep.
+func (d *draft) discard(ctx context.Context) {
+	if d.committed || len(d.reserved) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	// Only names that are still loose are ours to remove: a rebuild may have taken the others into use.
+	var ours []string
+	for batch := range slices.Chunk(d.reserved, batchSize) {
+		var args arguments
+		query := "SELECT object FROM loose WHERE object IN (" + addAll(&args, batch) + ")"
+		names, err := selectColumn[string](ctx, d.store.db.Pool(), query, args...)
+		if err != nil || d.inDoubt {
+			return
+		}
+		ours = append(ours, names...)
+	}
+	_ = d.store.removeLoose(ctx, ours)
+}
+
+func (s *Store) markLoose(ctx context.Context, tx *sql.Tx, object string, state int, attempt string) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO loose VALUES ($1, $2, $3, $4)
+		ON CONFLICT (object) DO UPDATE SET state = excluded.state`, object, state, s.Now().UnixMicro(), column(attempt))
+	return err
+}
+
+// removeLoose removes objects that nobody will write again, and then forgets their names.
+func (s *Store) removeLoose(ctx context.Context, objects []string) error {
+	for batch := range slices.Chunk(objects, batchSize) {
+		if err := s.objects.Delete(ctx, batch...); err != nil {
+			return err
+		}
+		err := s.write(ctx, func(tx *sql.Tx) error {
+			var args arguments
+			statement := "DELETE FROM loose WHERE object IN (" + addAll(&args, batch) + ")"
+			_, err := tx.ExecContext(ctx, statement, args...)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"evidence/internal/attempt"
+	"evidence/internal/store/pack"
+)
+
+// record is the object that describes an attempt. Adding a note writes a new one, with the same manifest.
+type record struct {
+	Project  string                `json:"project"`
+	Stored   time.Time             `json:"stored"`
+	Manifest *attempt.Manifest     `json:"manifest"`
+	Files    map[string]storedFile `json:"files"`
+	Notes    []attempt.Note        `json:"notes,omitempty"`
+	// Kept numbers the entries of the trace that outlived an expiry, from 0.
+	Kept []int `json:"kept,omitempty"`
+	// Original is what the files took as they arrived, by class.
+	Original [pack.Classes]int64 `json:"original"`
+	// Added is the size of the packs that were written for the attempt.
+	Added int64 `json:"added"`
+
+	// size is that of the object.
+	size int
+}
+
+// storedFile is a file's content, or for a zip the listing of its entries.
+type storedFile struct {
+	content
+	Zip bool `json:"zip,omitempty"`
+}
+
+// attemptSizes is what usage needs to know of an attempt.
+type attemptSizes struct {
+	Original [pack.Classes]int64 `json:"o"`
+	Added    int64               `json:"a"`
+	Record   int64               `json:"r"`
+}
+
+func (r *record) present() *attempt.Record { return attempt.NewRecord(*r.Manifest, r.Stored, r.Notes) }
+
+func (s *Store) readRecord(ctx context.Context, object string) (*record, error) {
+	data, err := s.get(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	found := &record{size: len(data)}
+	if err := pack.UnmarshalDocument(data, found); err != nil {
+		return nil, fmt.Errorf("%s: %w", object, err)
+	}
+	if found.Manifest == nil {
+		return nil, fmt.Errorf("%s: %w: it has no manifest", object, ErrDamaged)
+	}
+	return found, nil
+}
+
+// changingColumns are those of an attempt's row that notes can change, in the order of changingValues.
+const changingColumns = "object, cause, green, linked, expired, sizes, summary"
+
+func (r *record) changingValues(object string) []any {
+	present := r.present()
+	summary := present.Summary()
+	return []any{
+		object, column(string(present.CauseKind())), bit(summary.Green), bit(len(summary.Tickets) > 0), bit(summary.Expired != nil),
+		jsonText(attemptSizes{r.Original, r.Added, int64(r.size)}), jsonText(summary),
+	}
+}
+
+// insertAttempt adds an attempt's row, and counts it in its build. It is a conflict if the id is taken.
+func insertAttempt(ctx context.Context, tx *sql.Tx, project int64, object string, r *record) (id int64, err error) {
+	m := r.Manifest
+	var build, test int64
+	err = tx.QueryRowContext(ctx, `INSERT INTO builds (project, name, first, attempts) VALUES ($1, $2, $3, 1)
+		ON CONFLICT (project, name) DO UPDATE SET attempts = builds.attempts + 1,
+			first = CASE WHEN excluded.first < builds.first THEN excluded.first ELSE builds.first END
+		RETURNING id`, project, column(m.Build), m.Started.UnixMicro()).Scan(&build)
+	if err != nil {
+		return 0, err
+	}
+	err = tx.QueryRowContext(ctx, `INSERT INTO tests (project, name, words) VALUES ($1, $2, $3)
+		ON CONFLICT (project, name) DO UPDATE SET words = excluded.words
+		RETURNING id`, project, column(m.Test.ID), testWords(m.Test)).Scan(&test)
+	if err != nil {
+		return 0, err
+	}
+	values := append([]any{
+		m.ID, project, build, test, column(m.Run), m.Started.UnixMicro(), column(string(m.Kind)), column(string(m.Outcome)),
+		sql.NullString{String: column(m.ReplayOf), Valid: m.ReplayOf != ""},
+	}, r.changingValues(object)...)
+	err = tx.QueryRowContext(ctx, `INSERT INTO attempts (name, project, build, test, run, started, kind, outcome, replay_of, `+changingColumns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT DO NOTHING RETURNING id`, values...).Scan(&id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, errConflict
+	}
+	return id, err
+}
+
+// testWords is the text in which Filter.Test is looked for.
+func testWords(test attempt.Test) string {
+	return foldWords(test.File + "\n" + strings.Join(slices.Concat(test.Groups, []string{test.Title}), " › "))
+}
+
+// foldWords evens out case, the two spellings of an accent and the two of a path.
+func foldWords(text string) string {
+	return column(strings.ReplaceAll(strings.ToLower(norm.NFC.String(text)), `\`, "/"))
+}
+
+// deleteAttempt removes an attempt's rows and leaves its record as garbage. It is a conflict if the row has changed.
+func (s *Store) deleteAttempt(ctx context.Context, tx *sql.Tx, row attemptRow) error {
+	if _, err := tx.ExecContext(ctx, "DELETE FROM refs WHERE attempt = $1", row.id); err != nil {
+		return err
+	}
+	var build, test int64
+	err := tx.QueryRowContext(ctx, "DELETE FROM attempts WHERE id = $1 AND object = $2 RETURNING build, test", row.id, row.object).Scan(&build, &test)
+	if errors.Is(err, sql.ErrNoRows) {
+		return errConflict
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		execAll(ctx, tx, []any{build},
+			"DELETE FROM builds WHERE id = $1 AND attempts = 1",
+			"UPDATE builds SET attempts = attempts - 1, first = (SELECT MIN(started) FROM attempts WHERE build = $1) WHERE id = $1"),
+		execAll(ctx, tx, []any{test}, "DELETE FROM tests WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM attempts WHERE test = $1)"),
+		s.markLoose(ctx, tx, row.object, looseGarbage, row.name),
+	)
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+)
+
+// migrations bring the index up to date, in order. Add to the end; never edit one that was released.
+// Times are microseconds since 1970, and truth values are 0 and 1.
+var migrations = []string{`
+CREATE TABLE projects (id {serial}, name TEXT NOT NULL UNIQUE);
+
+CREATE TABLE settings (
+	project BIGINT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, object TEXT NOT NULL,
+	PRIMARY KEY (project, name)
+) {clustered};
+
+CREATE TABLE builds (
+	id {serial}, project BIGINT NOT NULL, name TEXT NOT NULL, first BIGINT NOT NULL, attempts BIGINT NOT NULL,
+	UNIQUE (project, name)
+);
+CREATE INDEX builds_by_first ON builds (project, first);
+
+CREATE TABLE tests (
+	id {serial}, project BIGINT NOT NULL, name TEXT NOT NULL, words TEXT NOT NULL,
+	UNIQUE (project, name)
+);
+
+CREATE TABLE attempts (
+	id {serial}, name {bytewise} NOT NULL, project BIGINT NOT NULL, object TEXT NOT NULL UNIQUE,
+	build BIGINT NOT NULL, test BIGINT NOT NULL, run TEXT NOT NULL, started BIGINT NOT NULL,
+	kind TEXT NOT NULL, outcome TEXT NOT NULL, replay_of TEXT,
+	cause TEXT NOT NULL, green INTEGER NOT NULL, linked INTEGER NOT NULL, expired INTEGER NOT NULL,
+	sizes TEXT NOT NULL, summary TEXT NOT NULL,
+	UNIQUE (name, project)
+);
+CREATE INDEX attempts_by_start ON attempts (project, started);
+CREATE INDEX attempts_by_test ON attempts (test, started);
+CREATE INDEX attempts_by_build ON attempts (build, started);
+CREATE INDEX attempts_by_run ON attempts (run, started);
+CREATE INDEX attempts_by_kind ON attempts (project, started) WHERE kind <> 'test';
+CREATE INDEX attempts_not_green ON attempts (project, started) WHERE green = 0;
+CREATE INDEX attempts_linked ON attempts (project, started) WHERE linked = 1;
+CREATE INDEX attempts_replaying ON attempts (replay_of, started) WHERE replay_of IS NOT NULL;
+
+CREATE TABLE packs (
+	id {serial}, project BIGINT NOT NULL, object TEXT NOT NULL UNIQUE, series BIGINT NOT NULL,
+	base BIGINT REFERENCES packs, depth INTEGER NOT NULL, state INTEGER NOT NULL,
+	size BIGINT NOT NULL, sizes TEXT NOT NULL
+);
+CREATE INDEX packs_by_series ON packs (series, id);
+CREATE INDEX packs_by_base ON packs (base);
+
+CREATE TABLE blobs (id {serial}, tag BIGINT NOT NULL, pack BIGINT NOT NULL REFERENCES packs, weight BIGINT NOT NULL);
+CREATE INDEX blobs_by_tag ON blobs (tag, id);
+CREATE INDEX blobs_by_pack ON blobs (pack);
+
+CREATE TABLE refs (
+	attempt BIGINT NOT NULL REFERENCES attempts, blob BIGINT NOT NULL REFERENCES blobs,
+	PRIMARY KEY (attempt, blob)
+) {clustered};
+CREATE INDEX refs_by_blob ON refs (blob);
+
+CREATE TABLE loose (
+	object TEXT NOT NULL PRIMARY KEY, state INTEGER NOT NULL, since BIGINT NOT NULL, attempt TEXT NOT NULL
+) {clustered}`,
+}
+
+// indexState is the one row that says what an index is.
+type indexState struct {
+	version int
+	// store is the id of the store that the index describes, or "" until it is first built.
+	store string
+}
+
+func readIndexState(ctx context.Context, q querier) (state indexState, err error) {
+	err = q.QueryRowContext(ctx, "SELECT version, store FROM meta").Scan(&state.version, &state.store)
+	return state, err
+}
+
+// migrate applies the migrations that the index lacks, all or none.
+func (s *Store) migrate(ctx context.Context) (state indexState, err error) {
+	dialect := s.db.Dialect()
+	spell := strings.NewReplacer("{serial}", dialect.SerialKey, "{bytewise}", dialect.BytewiseText, "{clustered}", dialect.Clustered)
+	err = s.exclusively(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS meta (version INTEGER NOT NULL, store TEXT NOT NULL)"); err != nil {
+			return err
+		}
+		if state, err = readIndexState(ctx, tx); errors.Is(err, sql.ErrNoRows) {
+			_, err = tx.ExecContext(ctx, "INSERT INTO meta VALUES (0, '')")
+		}
+		if err != nil {
+			return err
+		}
+		for ; state.version < len(migrations); state.version++ {
+			if _, err := tx.ExecContext(ctx, spell.Replace(migrations[state.version])); err != nil {
+				return err
+			}
+		}
+		_, err = tx.ExecContext(ctx, "UPDATE meta SET version = $1", state.version)
+		return err
+	})
+	return state, err
+}

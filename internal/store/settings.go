@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+// setting is the object that holds one value of a project's setting.
+type setting struct {
+	Project string `json:"project"`
+	Name    string `json:"name"`
+	Value   string `json:"value"`
+	// At orders a setting's values, should a crash leave two.
+	At int64 `json:"at"`
+}
+
+// Setting returns what SetSetting stored, or "".
+func (p *Project) Setting(ctx context.Context, name string) (string, error) {
+	values, err := selectColumn[string](ctx, p.store.db.Pool(), "SELECT value FROM settings WHERE project = "+thisProject+" AND name = $2", p.name, column(name))
+	if len(values) == 0 {
+		return "", err
+	}
+	return values[0], err
+}
+
+// SetSetting remembers a text for the project, durably: it survives a rebuild. Setting the same text again costs one query.
+func (p *Project) SetSetting(ctx context.Context, name, value string) error {
+	s := setting{Project: p.name, Name: column(name), Value: column(value), At: p.store.Now().UnixMicro()}
+	if old, err := p.Setting(ctx, name); err != nil || old == s.Value {
+		return err
+	}
+	return retry(ctx, func() error {
+		d := &draft{store: p.store}
+		defer d.discard(ctx)
+		object, _, err := d.putDocument(ctx, settingFolder, s)
+		if err != nil {
+			return err
+		}
+		var replaced []string
+		err = d.commit(ctx, true, func(tx *sql.Tx) (err error) {
+			replaced, err = p.store.replaceSetting(ctx, tx, object, s)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return p.store.removeLoose(ctx, replaced)
+	})
+}
+
+// replaceSetting indexes a setting, and returns the object that this made garbage, if any.
+func (s *Store) replaceSetting(ctx context.Context, tx *sql.Tx, object string, value setting) ([]string, error) {
+	project, err := ensureProject(ctx, tx, value.Project)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := selectColumn[string](ctx, tx, "DELETE FROM settings WHERE project = $1 AND name = $2 RETURNING object", project, value.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, old := range replaced {
+		if err := s.markLoose(ctx, tx, old, looseGarbage, ""); err != nil {
+			return nil, err
+		}
+	}
+	_, err = tx.ExecContext(ctx, "INSERT INTO settings VALUES ($1, $2, $3, $4)", project, value.Name, value.Value, object)
+	return replaced, err
+}
