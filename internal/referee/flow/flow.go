@@ -193,3 +193,35 @@ func (f *Flow) With(steps []Step) *Flow {
 	other.Steps = steps
 	return &other
 }
+
+// ScrollScript is the script of a Scroll step that goes to the top or the bottom.
+func (s *Step) ScrollScript() string {
+	switch {
+	case s.Target == "" && s.To == "top":
+		return "() => window.scrollTo(0, 0)"
+	case s.Target == "":
+		return "() => window.scrollTo(0, document.documentElement.scrollHeight)"
+	case s.To == "top":
+		return "(element) => element.scrollTo(0, 0)"
+	}
+	return "(element) => element.scrollTo(0, element.scrollHeight)"
+}
+
+// PictureName is the file of a Screenshot step.
+func (s *Step) PictureName() string {
+	return strings.TrimSuffix(strings.NewReplacer("/", "-", `\`, "-").Replace(s.Name), ".png") + ".png"
+}
+
+// NeedsPage reports whether the step works on a document, unlike those that prepare the browser.
+func (s *Step) NeedsPage() bool {
+	prepares := []string{Dialog, NewPage, InitScript, Request, Viewport, Offline, Emulate, Clock, Cookie, ClearCookies, Headers, Grant, Geolocation}
+	return !slices.Contains(prepares, s.Action) && s.Duration == 0
+}
+
+// OpenFirst makes the flow go to address before its first use of a page, unless that use opens one itself.
+func (f *Flow) OpenFirst(address string) {
+	first := slices.IndexFunc(f.Steps, func(s Step) bool { return s.NeedsPage() })
+	if first >= 0 && f.Steps[first].Action != Goto && f.Steps[first].Action != SetContent {
+		f.Steps = slices.Insert(f.Steps, first, Step{Action: Goto, URL: address, Line: f.urlLine})
+	}
+}

@@ -1,0 +1,78 @@
+const { test, expect } = require('@playwright/test');
+
+test.use({ viewport: { width: 900, height: 600 }, locale: 'de-DE', timezoneId: 'Asia/Tokyo' });
+test.beforeEach(({ page }) => page.goto('./'));
+
+test('uses every widget', async ({ page, context }) => {
+  const said = page.getByRole('status');
+  await expect(page).toHaveTitle(/^widgets$/i);
+  await expect(page.locator('#context')).toHaveText('900 de-DE Asia/Tokyo');
+  await page.getByLabel('Name').fill('costs ${5}');
+  await page.getByLabel('Name').pressSequentially('!');
+  await page.keyboard.press('Enter');
+  await expect(said).toHaveText(/^entered (?=.*costs).*!/);
+  await page.getByLabel('Agree').check();
+  await expect(page.getByLabel('Agree')).toBeChecked();
+  await page.locator('#sizes').selectOption([{ label: 'Small' }, { label: 'Large' }]);
+  await expect(page.locator('#sizes')).toHaveValues(['s', 'l']);
+  await page.locator('#target').click({ button: 'right', modifiers: ['Shift'] });
+  await expect(said).toHaveText('right with shift');
+  await page.locator('#box').dragTo(page.locator('#bin'));
+  await expect(said).toHaveText('dropped');
+
+  page.once('dialog', (dialog) => dialog.accept('Ann'));
+  await page.locator('#ask').click();
+  await expect(said).toHaveText('answer Ann');
+  await page.locator('#confirm').click();
+  await expect(said).toHaveText('confirmed false');
+
+  await page.locator('#file').setInputFiles({ name: 'note.txt', mimeType: 'text/plain', buffer: Buffer.from('from memory') });
+  await expect(said).toHaveText('uploaded note.txt: from memory');
+  const chooser = page.waitForEvent('filechooser');
+  await page.locator('#choose').click();
+  await (await chooser).setFiles('invoice.txt');
+  await expect(said).toContainText('invoice.txt: from disk');
+
+  await page.frameLocator('#frame').getByRole('button').click();
+  await expect(page.frameLocator('#frame').getByRole('button')).toHaveText('Pressed');
+  const [popup] = await Promise.all([context.waitForEvent('page'), page.getByText('New tab').click()]);
+  await expect(popup.locator('h1')).toHaveText('Other');
+  await popup.close();
+
+  await expect(page.locator('li')).toHaveText(['one', /^tw/, 'three']);
+  await expect(page.locator('h1')).toHaveCSS('color', 'rgb(0, 0, 255)');
+  await expect(page.locator('h1')).toContainClass('big');
+  await expect(page.locator('#sizes')).toHaveAttribute('multiple');
+  await expect(page.locator('#agree')).toHaveJSProperty('checked', true);
+  await expect(page.locator('ul')).toMatchAriaSnapshot('- list:\n  - listitem: one');
+  await expect(page.locator('#far')).not.toBeInViewport();
+  await page.mouse.move(300, 300);
+  await page.mouse.wheel(0, 3000);
+  await expect(page.locator('#far')).toBeInViewport();
+  await page.evaluate((text) => { document.title = text.title; }, { title: 'Renamed' });
+  await page.waitForFunction(() => document.title === 'Renamed');
+  await page.getByRole('link', { name: 'Other page' }).click();
+  await page.waitForURL('**/other');
+  await expect(page).toHaveURL('/other');
+  expect(await page.title()).toBe('Other');
+});
+
+test('mocks the stock', async ({ page }) => {
+  const answers = [
+    (route) => route.fulfill({ json: { left: 2 } }),
+    (route) => route.abort(),
+    (route) => route.continue(),
+    (route) => route.fulfill({ status: 503, body: 'sold out' }),
+  ];
+  await page.route('**/api/stock*', (route) => answers.shift()(route));
+  for (const text of ['200 {"left":2}', 'no network', '200 real stock', '503 sold out']) {
+    await page.locator('#load').click();
+    await expect(page.getByRole('status')).toHaveText(text);
+  }
+});
+
+test('signs in', async ({ page }) => {
+  await page.getByLabel('Password').fill('made-up-pw-4410');
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await expect(page.getByRole('status')).toHaveText('welcome');
+});
