@@ -21,6 +21,16 @@ type Input struct {
 	ReplayOf, Note string
 	Environment    attempt.Environment
 
+	// Key identifies an attempt without a trace among those of its test, where Started does not.
+	// The same attempt must have the same key whenever it is read.
+	Key string
+	// StartedBy is set by a source that only knows the attempt to have started between Started and it.
+	StartedBy time.Time
+	// VariantUnknown is set when nothing says which of the runner's projects ran the test.
+	VariantUnknown bool
+	// Bare marks a trace that came with no report, so that what the input says of the test is inferred.
+	Bare bool
+
 	// Trace is nil for a source without a Playwright trace. The caller closes it.
 	Trace *bundle.Bundle
 	// Since leaves out the steps before it: a lane's trace holds more than one finding's worth.
@@ -44,4 +54,6 @@ type Attachment struct {
 	Entry       *bundle.Entry
 	Kind        attempt.FileKind
 	ContentType string
+	// Trace holds the entries of an attachment that is one more Playwright trace. The caller closes it.
+	Trace *bundle.Bundle
 }

@@ -1,0 +1,216 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/bundle"
+	"evidence/internal/cause"
+	"evidence/internal/terminal"
+	"evidence/internal/trace"
+)
+
+// The sources that the pipeline treats specially.
+const (
+	SourceExec  = "exec"
+	SourceTrace = "trace"
+)
+
+// draft is an attempt on its way through the pipeline.
+type draft struct {
+	*Recorder
+	in       Input
+	redactor redactor
+	// trace is read from the redacted entries, so nothing taken from it needs redacting again. It can be nil.
+	trace    *trace.Trace
+	manifest *attempt.Manifest
+	contents map[string]archive.Content
+	// renamed maps the source's names for its attachments to the manifest's.
+	renamed map[string]string
+	bundles []*bundle.Bundle
+}
+
+func (r *Recorder) newDraft(id string, in Input) *draft {
+	return &draft{
+		Recorder: r, in: in, redactor: r.newRedactor(in),
+		contents: map[string]archive.Content{}, renamed: map[string]string{},
+		manifest: &attempt.Manifest{
+			Format: attempt.Format, ID: id, Kind: in.Kind, Project: r.options.Project, Run: in.Run, Shard: in.Shard,
+			Build: in.Build, ReplayOf: in.ReplayOf, Environment: in.Environment,
+			Steps: []attempt.Step{}, Files: []attempt.File{}, Gaps: []string{},
+		},
+	}
+}
+
+func (d *draft) close() {
+	for _, b := range slices.Backward(d.bundles) {
+		_ = b.Close()
+	}
+	_ = d.redactor.Close()
+}
+
+// fill completes the manifest. Files come before the source's own words, because redaction learns secrets from them.
+func (d *draft) fill(ctx context.Context) error {
+	if err := d.addTrace(); err != nil {
+		return err
+	}
+	d.setTimes()
+	if err := d.addEndPicture(); err != nil {
+		return err
+	}
+	if err := d.addAttachments(); err != nil {
+		return err
+	}
+	d.describeTest()
+	d.addSteps()
+	if err := d.addStepPictures(ctx); err != nil {
+		return err
+	}
+	d.setOutcome()
+	d.setCause()
+	for _, gap := range d.in.Gaps {
+		d.gap("%s", gap)
+	}
+	d.manifest.Secrets = d.redactor.Names()
+	return nil
+}
+
+func (d *draft) gap(format string, args ...any) {
+	if gap := d.redactor.Text(fmt.Sprintf(format, args...)); !slices.Contains(d.manifest.Gaps, gap) {
+		d.manifest.Gaps = append(d.manifest.Gaps, gap)
+	}
+}
+
+func (d *draft) setTimes() {
+	started, ended := d.in.Started, d.in.Ended
+	if t := d.trace; t != nil && !t.Started.IsZero() {
+		if started.IsZero() || !d.in.StartedBy.IsZero() {
+			started, ended = t.Started, t.Ended
+		}
+		// A runner's duration leaves out the set-up of fixtures.
+		if t.Ended.After(ended) && t.Started.Sub(started).Abs() < startSlack {
+			ended = t.Ended
+		}
+	}
+	if started.IsZero() {
+		started = cmp.Or(ended, time.Now())
+	}
+	if ended.Before(started) {
+		ended = started
+	}
+	d.manifest.Started, d.manifest.Ended = instant(started), instant(ended)
+}
+
+func instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+func (d *draft) describeTest() {
+	test := d.in.Test
+	test.Title, test.File = d.redactor.Text(test.Title), Slashed(test.File)
+	test.Groups = d.texts(test.Groups)
+	test.Annotations = slices.Clone(test.Annotations)
+	for i, annotation := range test.Annotations {
+		test.Annotations[i] = attempt.Annotation{Type: d.redactor.Text(annotation.Type), Description: d.redactor.Text(annotation.Description)}
+	}
+	d.manifest.Test = test
+	d.manifest.Note = d.redactor.Text(d.in.Note)
+}
+
+func (d *draft) addSteps() {
+	m := d.manifest
+	m.Rules = maps.Clone(d.in.Rules)
+	if m.Rules == nil {
+		m.Rules = d.rules.Definitions()
+	}
+	if d.trace == nil || len(d.trace.Steps) == 0 {
+		for i, step := range d.in.Steps {
+			step.N = i + 1
+			step.Screenshot = d.renamed[step.Screenshot]
+			if step.Rules == nil && step.NotChecked == nil {
+				step.Results = d.rules.NotChecked("the attempt has no trace")
+			}
+			m.Steps = append(m.Steps, d.redactStep(step))
+		}
+		return
+	}
+	maps.Copy(m.Rules, d.rules.Definitions())
+	for i, results := range d.rules.Check(d.trace) {
+		step := d.trace.Steps[i]
+		m.Steps = append(m.Steps, attempt.Step{
+			N: step.N, Title: step.Title, Action: step.Action, Target: step.Target, Groups: step.Groups, URL: step.URL,
+			Started: instant(step.Start), DurationMS: max(0, step.End.Sub(step.Start).Milliseconds()),
+			Error: tidyError(step.Error), Results: results,
+		})
+	}
+}
+
+func (d *draft) setOutcome() {
+	m, t := d.manifest, d.trace
+	errors := d.in.Errors
+	if len(errors) == 0 && t != nil {
+		errors = t.Errors
+	}
+	for _, message := range errors {
+		m.Errors = append(m.Errors, tidyError(d.redactor.Text(terminal.StripColours(message))))
+	}
+	if m.Outcome = d.in.Outcome; m.Outcome == "" {
+		m.Outcome = outcomeOf(t, m.Test)
+	}
+	if m.Outcome == attempt.Failed && len(m.Errors) == 0 {
+		for _, step := range slices.Backward(m.Steps) {
+			if step.Error != "" {
+				m.Errors = []string{step.Error}
+				break
+			}
+		}
+	}
+}
+
+// outcomeOf is what a trace says by itself. Only the runner's whole trace can show a pass.
+func outcomeOf(t *trace.Trace, test attempt.Test) attempt.Outcome {
+	if t == nil {
+		return attempt.Unknown
+	}
+	failed := len(t.Errors) > 0 || !t.FromRunner && slices.ContainsFunc(t.Steps, func(step *trace.Step) bool { return step.Error != "" })
+	skipped := slices.ContainsFunc(test.Annotations, func(a attempt.Annotation) bool { return a.Type == "skip" || a.Type == "fixme" })
+	timedOut := slices.ContainsFunc(t.Errors, func(message string) bool { return strings.HasPrefix(message, "Test timeout of") })
+	switch {
+	case failed && (!test.ExpectedToFail || timedOut):
+		return attempt.Failed
+	case !t.Complete || !t.FromRunner:
+		return attempt.Unknown
+	case skipped:
+		return attempt.Skipped
+	case test.ExpectedToFail && !failed:
+		return attempt.Failed
+	}
+	return attempt.Passed
+}
+
+func (d *draft) setCause() {
+	if d.in.Cause == nil {
+		d.manifest.Cause = cause.DecideFor(d.options.Config.Site, d.manifest, d.trace)
+		return
+	}
+	given := d.redactCause(*d.in.Cause)
+	given.Picture = cmp.Or(d.renamed[given.Picture], given.Picture)
+	d.manifest.Cause = &given
+}
+
+// codeFrame matches the lines of source that runners quote around an error. They can hold other tests' passwords.
+var codeFrame = regexp.MustCompile(`(?m)(^[ >]*\d+ \|.*\n)*^ *> *\d+ \|.*\n(^ *\d* \|.*(\n|$))*\n?`)
+
+// maxErrorLength keeps a manifest small when an assertion quotes a whole page. The trace has the rest.
+const maxErrorLength = 8000
+
+func tidyError(message string) string {
+	message = strings.ReplaceAll(terminal.StripColours(message), "\r\n", "\n")
+	return terminal.Clip(strings.TrimSpace(codeFrame.ReplaceAllString(message, "")), maxErrorLength)
+}

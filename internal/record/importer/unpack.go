@@ -1,0 +1,105 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"evidence/internal/bundle"
+	"evidence/internal/problem"
+	"evidence/internal/record"
+	"evidence/internal/record/source"
+)
+
+// maxNesting is how many zips may lie around a trace: a CI artifact of blob reports has two.
+const maxNesting = 3
+
+// zip searches a blob report, or results that a CI service zipped, as the folder that it was.
+func (s *search) zip(ctx context.Context, file *source.File, depth int) error {
+	listing, err := file.Zip()
+	if err != nil {
+		return err
+	}
+	nothing := problem.New(problem.No, "the zip holds no trace or test report").WithHint(importable)
+	if !slices.ContainsFunc(listing.Names, mayHoldAttempts) {
+		return nothing
+	}
+	if depth == maxNesting {
+		return fmt.Errorf("zips are nested deeper than the limit of %d", maxNesting)
+	}
+	b, err := bundle.OpenZip(file.Path)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	folder, err := s.unpack(ctx, b, file.Shown)
+	if err != nil {
+		return err
+	}
+	before := len(s.found) + len(s.errors)
+	s.files(ctx, s.walk(folder, file.Shown), source.NewScope(folder), depth+1)
+	switch {
+	case len(b.Gaps) > 0:
+		return errors.New(strings.Join(b.Gaps, "; "))
+	case len(s.found)+len(s.errors) == before:
+		return nothing
+	}
+	return nil
+}
+
+func mayHoldAttempts(name string) bool {
+	return slices.Contains([]string{".zip", ".json", ".jsonl", ".xml"}, strings.ToLower(path.Ext(name)))
+}
+
+// unpack writes the entries into a private folder, which no name can lead out of.
+func (s *search) unpack(ctx context.Context, b *bundle.Bundle, shown string) (string, error) {
+	folder, err := os.MkdirTemp("", "evidence-import-")
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
+	}
+	if err != nil {
+		return "", err
+	}
+	if s.unpacked == nil {
+		s.unpacked = map[string]string{}
+	}
+	s.unpacked[folder] = shown
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	for _, entry := range b.Entries() {
+		name := filepath.FromSlash(record.Slashed(entry.Name))
+		if !filepath.IsLocal(name) || ctx.Err() != nil {
+			continue
+		}
+		if err := extract(root, name, entry); err != nil {
+			return "", fmt.Errorf("unpack %s: %w", entry.Name, err)
+		}
+	}
+	return folder, nil
+}
+
+func extract(root *os.Root, name string, entry *bundle.Entry) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = entry.WriteTo(file)
+	return errors.Join(err, file.Close())
+}
+
+func (s *search) removeUnpacked() {
+	for folder := range s.unpacked {
+		_ = os.RemoveAll(folder)
+	}
+}

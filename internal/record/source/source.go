@@ -1,0 +1,107 @@
+// Package source is what the readers of reports and results have in common.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"evidence/internal/attempt"
+	"evidence/internal/bundle"
+	"evidence/internal/record"
+	"evidence/internal/trace"
+)
+
+// Format reads one kind of file. Package importer lists them.
+type Format struct {
+	// Match says whether a file is of this kind, even a damaged one.
+	Match func(*File) bool
+	// Read lists a file's attempts, finding the files that it refers to through scope.
+	// With an error, it still returns the attempts that it could read.
+	Read func(file *File, scope *Scope) ([]Attempt, error)
+}
+
+// Attempt is an attempt that was found and is not yet stored. It holds no open file.
+type Attempt struct {
+	Input record.Input
+	// Zips are the attempt's zip files. The first that is a Playwright trace is its trace; the rest are attachments.
+	Zips []Zip
+	// Store, if set, replaces the pipeline, for an attempt that has been through it before.
+	Store func(context.Context, *record.Recorder) (manifest *attempt.Manifest, added bool, err error)
+}
+
+// Zip is a zip file of an attempt.
+type Zip struct {
+	// Name is what the manifest calls it, should it be an attachment.
+	Name, Path string
+}
+
+// Record stores the attempt. One whose trace cannot be opened is stored without it, naming the gap,
+// and then both a manifest and an error are returned.
+func (a Attempt) Record(ctx context.Context, recorder *record.Recorder) (*attempt.Manifest, bool, error) {
+	if a.Store != nil {
+		return a.Store(ctx, recorder)
+	}
+	in := a.Input
+	in.Attachments, in.Gaps = slices.Clone(in.Attachments), slices.Clone(in.Gaps)
+	var lost error
+	for _, zip := range a.Zips {
+		b, err := bundle.OpenZip(zip.Path)
+		if err == nil {
+			defer b.Close()
+		}
+		isTrace := err == nil && trace.Is(b)
+		switch {
+		case isTrace && in.Trace == nil:
+			in.Trace = b
+		case !isTrace && zip.Name == attempt.TraceName:
+			if err == nil {
+				err = fmt.Errorf("%s holds no Playwright trace", zip.Path)
+			}
+			if in.Bare {
+				return nil, false, err
+			}
+			lost = errors.Join(lost, err)
+			in.Gaps = append(in.Gaps, "the trace cannot be read: "+err.Error())
+		default:
+			entry, err := bundle.FromFile(zip.Name, zip.Path)
+			if err != nil {
+				return nil, false, err
+			}
+			attachment := record.Attachment{Entry: entry}
+			if isTrace {
+				attachment.Trace = b
+			}
+			in.Attachments = append(in.Attachments, attachment)
+		}
+	}
+	manifest, added, err := recorder.Record(ctx, in)
+	return manifest, added, errors.Join(err, lost)
+}
+
+// Attach adds a file under a name that tells its type.
+func (a *Attempt) Attach(name, contentType, path string) {
+	if record.ContentTypeOf(name) == "application/zip" {
+		a.Zips = append(a.Zips, Zip{Name: name, Path: path})
+		return
+	}
+	entry, err := bundle.FromFile(name, path)
+	if err != nil {
+		a.Missing(name, err)
+		return
+	}
+	a.Input.Attachments = append(a.Input.Attachments, record.Attachment{Entry: entry, ContentType: contentType})
+}
+
+// AttachLog adds what a test printed, if anything.
+func (a *Attempt) AttachLog(name, text string) {
+	if text != "" {
+		a.Input.Attachments = append(a.Input.Attachments, record.Attachment{Entry: bundle.FromBytes(name, []byte(text)), Kind: attempt.FileLog})
+	}
+}
+
+// Missing names a file that the attempt should have had.
+func (a *Attempt) Missing(name string, why error) {
+	a.Input.Gaps = append(a.Input.Gaps, fmt.Sprintf("%s is missing: %v", name, why))
+}
