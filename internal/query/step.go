@@ -7,7 +7,6 @@ import (
 
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
-	"evidence/internal/page"
 	"evidence/internal/problem"
 	"evidence/internal/trace"
 )
@@ -109,10 +108,5 @@ func (v *StepView) fill(t *trace.Trace, step *trace.Step) {
 		v.Gaps = append(v.Gaps, "the trace has no snapshot of this step's page")
 		return
 	}
-	settled, err := page.NewLoader(t).Load(step.Settled)
-	if err != nil {
-		v.Gaps = append(v.Gaps, "the page cannot be rebuilt: "+err.Error())
-		return
-	}
-	v.PageTitle, v.Text = settled.Title, settled.Text()
+	v.Gaps = append(v.Gaps, "the page's text is not read yet")
 }

@@ -32,12 +32,12 @@ type suite struct {
 }
 
 type testcase struct {
-	Name       string `xml:"name,attr"`
-	Classname  string `xml:"classname,attr"`
-	File       string `xml:"file,attr"`
-	Line       string `xml:"line,attr"`
-	Time       string `xml:"time,attr"`
-	Status     string `xml:"status,attr"`
+	Name       string     `xml:"name,attr"`
+	Classname  string     `xml:"classname,attr"`
+	File       string     `xml:"file,attr"`
+	Line       string     `xml:"line,attr"`
+	Time       string     `xml:"time,attr"`
+	Status     string     `xml:"status,attr"`
 	Properties []property `xml:"properties>property"`
 	output
 	// Verdicts are failure, error and skipped, and the flakyFailure, rerunError and so on of other tries.
