@@ -1,0 +1,508 @@
+openapi: 3.0.3
+info:
+  title: evidence
+  version: "1"
+  description: |
+    The API of `evidence serve`. Within a version, fields and operations are added and never changed.
+
+    A token belongs to one project. `x-role` is the least role that an operation needs: read, write or admin.
+    A loopback server started without `--auth` needs no token. Every operation may safely be repeated,
+    though each `createToken` makes another token.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+
+paths:
+  /projects:
+    get:
+      operationId: listProjects
+      summary: List the projects that the token may see
+      x-role: read
+      responses:
+        "200":
+          description: Their names.
+          content: {application/json: {schema: {type: array, items: {type: string}}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/attempts:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: listAttempts
+      summary: List attempts, newest first
+      description: An unknown parameter is refused.
+      x-role: read
+      parameters:
+        - {name: test, in: query, description: "A test's id, or part of its title or file.", schema: {type: string}}
+        - {name: test_id, in: query, schema: {type: string}}
+        - {name: build, in: query, schema: {type: string}}
+        - {name: run, in: query, schema: {type: string}}
+        - {name: kinds, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Kind"}}}
+        - {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+        - {name: cause, in: query, schema: {$ref: "#/components/schemas/CauseKind"}}
+        - {name: green, in: query, schema: {type: boolean}}
+        - {name: replay_of, in: query, description: An attempt's whole id., schema: {type: string}}
+        - {name: linked, in: query, description: Only attempts that have a ticket., schema: {type: boolean}}
+        - {name: check.rule, in: query, description: Only attempts in which this rule gave check.result., schema: {type: string}}
+        - {name: check.result, in: query, schema: {type: string}}
+        - {name: check.url, in: query, description: A pattern for the page on which it did., schema: {type: string}}
+        - {name: since, in: query, description: Started at or after., schema: {type: string, format: date-time}}
+        - {name: before, in: query, description: Started before., schema: {type: string, format: date-time}}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/offset"}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Summary"}}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/attempts/{id}:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getAttempt
+      summary: Get a manifest, with its tickets, expiry and other notes
+      x-role: read
+      responses:
+        "200":
+          description: The record, also after its files have expired.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Record"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: pushAttempt
+      summary: Store an attempt
+      description: |
+        The body is a tar, plain or with `Content-Encoding: zstd` and a window of at most 8 MiB.
+        Its first member is `attempt.json`, an Envelope. Each further member is a piece of content,
+        named by its digest. Content that `findMissing` did not name may be left out. If the project has lost it
+        since, the answer is 409 `missing_content`: push again with everything.
+
+        The server checks each member against its digest, and each file against the manifest.
+      x-role: write
+      requestBody:
+        required: true
+        content: {application/x-tar: {schema: {type: string, format: binary}}}
+      responses:
+        "200":
+          description: The attempt is durable.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, added]
+                properties:
+                  id: {type: string}
+                  added: {type: boolean, description: False if the project already had it.}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteAttempt
+      summary: Remove an attempt for good, with every byte that only it needed
+      x-role: admin
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/attempts/{id}/listings/{name}:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getListing
+      summary: Describe a stored file's entries
+      x-role: read
+      responses:
+        "200":
+          description: The listing.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Listing"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/attempts/{id}/files/{name}:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getFile
+      summary: Download a file, stored or derived
+      x-role: read
+      parameters:
+        - {name: entry, in: query, description: Only this entry of a zip., schema: {type: string}}
+      responses:
+        "200":
+          description: The bytes. If the server cannot read them all, it breaks the connection.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/attempts/{id}/notes:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/id"}]
+    post:
+      operationId: addNote
+      summary: Link or unlink a ticket, correct a cause, or record a backtest or a verdict
+      x-role: write
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Note"}}}
+      responses:
+        "204": {description: The note is durable.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/missing:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    post:
+      operationId: findMissing
+      summary: Ask which content the project lacks
+      description: What other projects hold makes no difference to the answer.
+      x-role: write
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Digests"}}}
+      responses:
+        "200":
+          description: Those to send.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Digests"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/builds:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: listBuilds
+      summary: List builds, newest first by their first attempt
+      x-role: read
+      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [name, first, attempts]
+                  properties:
+                    name: {type: string}
+                    first: {type: string, format: date-time}
+                    attempts: {type: integer}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/usage:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: getUsage
+      summary: Compare stored with original sizes
+      x-role: read
+      responses:
+        "200":
+          description: The project's totals, and each class's.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [attempts, original_bytes, stored_bytes, classes]
+                properties:
+                  attempts: {type: integer}
+                  original_bytes: {type: integer}
+                  stored_bytes: {type: integer}
+                  classes:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, original_bytes, stored_bytes]
+                      properties: {name: {type: string}, original_bytes: {type: integer}, stored_bytes: {type: integer}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/retention:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: getRetention
+      summary: Get the project's retention settings
+      x-role: read
+      responses:
+        "200":
+          description: A period that is absent is the default.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: setRetention
+      summary: Replace them
+      description: Once the project has attempts, shortening any period needs the admin role.
+      x-role: write
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}
+      responses:
+        "204": {description: They are remembered.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/sweep:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: planSweep
+      summary: Show what a sweep would do
+      x-role: read
+      parameters: [{$ref: "#/components/parameters/as_of"}]
+      responses:
+        "200": {$ref: "#/components/responses/Sweep"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: sweep
+      summary: Expire what is due, and free its space
+      description: While another sweep runs, on any server, the answer is 409 `sweeping`.
+      x-role: admin
+      parameters: [{$ref: "#/components/parameters/as_of"}]
+      responses:
+        "200": {$ref: "#/components/responses/Sweep"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/verify:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    post:
+      operationId: verify
+      summary: Read back everything that the project has stored
+      x-role: admin
+      responses:
+        "200":
+          description: What `evidence verify --json` prints, for this project alone.
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/tokens:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      operationId: listTokens
+      summary: List the project's tokens
+      x-role: admin
+      responses:
+        "200":
+          description: Without their secrets.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: createToken
+      summary: Make a token for the project
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [role]
+              properties: {role: {$ref: "#/components/schemas/Role"}, name: {type: string}}
+      responses:
+        "200":
+          description: The only answer that ever holds the secret.
+          content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/Token"}, {required: [token]}]}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/tokens/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/project"}
+      - {name: id, in: path, required: true, description: The token's id., schema: {type: string}}
+    delete:
+      operationId: revokeToken
+      summary: Revoke a token, and the sign-ins made with it
+      x-role: admin
+      responses:
+        "200":
+          description: The token that was revoked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    project: {name: project, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, description: "An attempt's id or, except in a push, a unique prefix.", schema: {type: string}}
+    name: {name: name, in: path, required: true, description: A file's name in the manifest., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0}}
+    as_of: {name: as_of, in: query, description: Decide as if it were this time., schema: {type: string, format: date-time}}
+
+  responses:
+    Failure:
+      description: |
+        | Status | Codes |
+        |---|---|
+        | 400 | `invalid` |
+        | 401 | `unauthorized` |
+        | 403 | `forbidden`, `host`, `origin`, `proxy` |
+        | 404 | `not_found`, `unknown_operation` |
+        | 408 | `timeout` |
+        | 409 | `ambiguous`, `other_build`, `missing_content`, `sweeping` |
+        | 410 | `expired` |
+        | 413 | `too_large` |
+        | 422 | `digest_mismatch` |
+        | 503 | `busy`, `unavailable`, both with `Retry-After` |
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties:
+              code:
+                type: string
+                enum: [invalid, unauthorized, forbidden, host, origin, proxy, not_found, unknown_operation, timeout, ambiguous,
+                  other_build, missing_content, sweeping, expired, too_large, digest_mismatch, busy, unavailable]
+              message: {type: string}
+              hint: {type: string}
+    Sweep:
+      description: Counts of every decision, and the newest 10,000 of them.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [as_of, dry_run, kept, held, expired, forgotten, freed_bytes, decisions]
+            properties:
+              as_of: {type: string, format: date-time}
+              dry_run: {type: boolean}
+              kept: {type: integer}
+              held: {type: integer}
+              expired: {type: integer}
+              forgotten: {type: integer}
+              freed_bytes: {type: integer, description: "Always 0 where tokens are required, since the space is shared between projects."}
+              doubts: {type: object, description: "By ticket, why Jira gave no clear answer.", additionalProperties: {type: string}}
+              decisions:
+                type: array
+                items:
+                  type: object
+                  required: [id, action, reason]
+                  properties:
+                    id: {type: string}
+                    action: {type: string, enum: [keep, expire_keep_pages, expire, forget]}
+                    reason: {type: string}
+                    held: {type: boolean}
+                    expires: {type: string, format: date-time}
+                    pages_expire: {type: string, format: date-time}
+                    manifest_expires: {type: string, format: date-time}
+
+  schemas:
+    Kind: {type: string, enum: [test, flow, replay, finding, command]}
+    Outcome: {type: string, enum: [passed, failed, skipped, interrupted, unknown]}
+    CauseKind: {type: string, enum: [test, infrastructure, unknown]}
+    Role: {type: string, enum: [read, write, admin]}
+    Digest: {type: string, pattern: "^sha256:[0-9a-f]{64}$"}
+    Digests:
+      type: object
+      required: [digests]
+      properties:
+        digests: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Digest"}}
+    Attempt:
+      type: object
+      required: [id, kind, project, run, build, test, started, ended, outcome]
+      properties:
+        id: {type: string}
+        kind: {$ref: "#/components/schemas/Kind"}
+        project: {type: string}
+        run: {type: string}
+        shard: {type: object, required: [current, total], properties: {current: {type: integer}, total: {type: integer}}}
+        build: {type: string}
+        test:
+          type: object
+          required: [id, title, retry]
+          properties: {id: {type: string}, title: {type: string}, file: {type: string}, retry: {type: integer}}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        cause: {type: object, required: [kind], properties: {kind: {$ref: "#/components/schemas/CauseKind"}}}
+        replay_of: {type: string}
+    Stored:
+      type: object
+      required: [stored]
+      properties:
+        stored: {type: string, format: date-time}
+        tickets: {type: array, items: {$ref: "#/components/schemas/Ticket"}}
+        expired: {$ref: "#/components/schemas/Expiry"}
+    Summary:
+      allOf:
+        - {$ref: "#/components/schemas/Attempt"}
+        - {$ref: "#/components/schemas/Stored"}
+        - type: object
+          required: [green]
+          properties:
+            green: {type: boolean}
+            fired: {type: array, items: {type: string}}
+    Manifest:
+      description: docs/manifest.md gives every field.
+      allOf:
+        - {$ref: "#/components/schemas/Attempt"}
+        - type: object
+          required: [format, steps, files, gaps]
+          properties:
+            format: {type: integer}
+            steps: {type: array, nullable: true, items: {type: object, required: [n, title, rules]}}
+            gaps: {type: array, nullable: true, items: {type: string}}
+            files:
+              type: array
+              nullable: true
+              items:
+                type: object
+                required: [name, kind, size, digest]
+                properties:
+                  name: {type: string}
+                  kind: {type: string}
+                  size: {type: integer}
+                  digest: {type: string}
+                  zip: {type: boolean}
+                  derived_from: {type: string}
+    Record:
+      allOf: [{$ref: "#/components/schemas/Manifest"}, {$ref: "#/components/schemas/Stored"}]
+    Envelope:
+      type: object
+      required: [manifest, files]
+      properties:
+        manifest: {$ref: "#/components/schemas/Manifest"}
+        files:
+          type: object
+          description: By name, each file of the manifest that is not derived or expired.
+          additionalProperties: {$ref: "#/components/schemas/Listing"}
+        expired: {$ref: "#/components/schemas/Expiry"}
+    Listing:
+      type: object
+      description: A zip's entries in order, or a plain file as one entry.
+      required: [zip, entries]
+      properties:
+        zip: {type: boolean}
+        entries:
+          type: array
+          items:
+            type: object
+            required: [name, size, digest]
+            properties: {name: {type: string}, size: {type: integer}, digest: {$ref: "#/components/schemas/Digest"}}
+    Ticket:
+      type: object
+      required: [key]
+      properties:
+        key: {type: string}
+        id: {type: string}
+        closed: {type: string, format: date-time}
+        doubt: {type: string}
+        moved_from: {type: string}
+    Expiry:
+      type: object
+      required: [at, reason]
+      properties: {at: {type: string, format: date-time}, reason: {type: string}, pages_kept: {type: boolean}}
+    Note:
+      type: object
+      description: Exactly one of these.
+      properties:
+        link: {$ref: "#/components/schemas/Ticket"}
+        unlink: {type: string}
+        correction: {type: object, required: [kind], properties: {kind: {$ref: "#/components/schemas/CauseKind"}, note: {type: string}}}
+        backtest: {type: object, required: [rule, result]}
+        verdict: {type: object, required: [verdict]}
+    Settings:
+      type: object
+      required: [periods]
+      properties:
+        periods:
+          type: object
+          description: Keyed as under `retention` in evidence.yaml.
+          additionalProperties: {type: string, example: 7d}
+        jira_url: {type: string, description: "The server asks only its own JIRA_URL, and only for projects that name it or none."}
+    Token:
+      type: object
+      required: [id, project, role, created]
+      properties:
+        id: {type: string}
+        project: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        name: {type: string}
+        created: {type: string, format: date-time}
+        token: {type: string}
