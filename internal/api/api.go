@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/gorilla/schema"
 
@@ -58,12 +57,6 @@ type Pushed struct {
 	ID string `json:"id"`
 	// Added is false for an attempt that the project already had.
 	Added bool `json:"added"`
-}
-
-// Sweep asks for a sweep of one project, or its plan.
-type Sweep struct {
-	DryRun bool      `json:"dry_run"`
-	AsOf   time.Time `json:"as_of,omitzero"`
 }
 
 // NewToken asks for a token.

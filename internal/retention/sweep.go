@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"evidence/internal/archive"
@@ -18,8 +19,8 @@ const answerLife = 10 * time.Second
 // Project is what a sweep works on.
 type Project interface {
 	archive.Archive
-	// Expire removes an attempt's files, but for the named entries of its trace.
-	Expire(ctx context.Context, id string, expiry attempt.Expiry, keep []string) error
+	// ExpireIf removes an attempt's files, but for the named entries of its trace. No note can come between due's answer and that.
+	ExpireIf(ctx context.Context, id string, expiry attempt.Expiry, keep []string, due func(*attempt.Record) bool) error
 	// Forget removes its manifest too.
 	Forget(ctx context.Context, id string) error
 }
@@ -82,25 +83,42 @@ func (s *sweeper) execute(ctx context.Context, planned Item) (Item, error) {
 		return planned, err
 	}
 	item := s.item(record.Summary(), holds)
+	if item.Action == Keep {
+		return item, nil
+	}
+	if item.Action != Forget || record.Expired == nil || record.Expired.PagesKept {
+		if item, err = s.expire(ctx, record, item, holds); err != nil {
+			return item, err
+		}
+	}
+	if item.Action == Forget {
+		err = s.project.Forget(ctx, item.ID)
+	}
+	return item, err
+}
+
+// expire removes an attempt's files, unless a ticket has been linked to it this very moment.
+func (s *sweeper) expire(ctx context.Context, record *attempt.Record, item Item, holds []hold) (_ Item, err error) {
 	expiry := attempt.Expiry{At: time.Now().UTC(), Reason: item.Reason}
 	if record.Expired != nil {
 		expiry.At = record.Expired.At
 	}
 	var keep []string
-	switch item.Action {
-	case Keep:
-		return item, nil
-	case Forget:
-		return item, s.project.Forget(ctx, item.ID)
-	case KeepPages:
+	if item.Action == KeepPages {
 		if keep, err = pagesOf(ctx, s.project, record); err != nil {
 			return item, err
 		}
-		if expiry.PagesKept = len(keep) > 0; !expiry.PagesKept {
+		if len(keep) == 0 {
 			item.Action = Expire
 		}
 	}
-	return item, s.project.Expire(ctx, item.ID, expiry, keep)
+	err = s.project.ExpireIf(ctx, item.ID, expiry, keep, func(now *attempt.Record) bool {
+		if again := s.item(now.Summary(), slices.Concat(holds, holdsOf(now.Summary(), ""))); again.Action == Keep {
+			item = again
+		}
+		return item.Action != Keep
+	})
+	return item, err
 }
 
 func (s *sweeper) confirmedHolds(ctx context.Context, a attempt.Summary) ([]hold, error) {

@@ -66,6 +66,7 @@ CREATE INDEX refs_by_blob ON refs (blob);
 CREATE TABLE loose (
 	object TEXT NOT NULL PRIMARY KEY, state INTEGER NOT NULL, since BIGINT NOT NULL, attempt TEXT NOT NULL
 ) {clustered}`,
+	serverTables,
 }
 
 // indexState is the one row that says what an index is.

@@ -1,0 +1,146 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"evidence/internal/api"
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/query"
+)
+
+const defaultPage = 100
+
+func (s *Server) listProjects(c call) (any, error) { return list(s.Projects(c.Request)) }
+
+// list makes an empty list [] in JSON.
+func list[T any](elements []T, err error) (any, error) {
+	if elements == nil {
+		elements = []T{}
+	}
+	return elements, err
+}
+
+func pageSize(limit, offset int) (int, error) {
+	if limit < 0 || limit > api.MaxPage || offset < 0 {
+		return 0, invalid("limit must be from 1 to %d, and offset 0 or more", api.MaxPage)
+	}
+	return cmp.Or(limit, defaultPage), nil
+}
+
+func readQuery[T any](c call) (T, error) {
+	var parameters T
+	if err := api.DecodeQuery(c.URL.Query(), &parameters); err != nil {
+		return parameters, invalid("read the query: %v", err)
+	}
+	return parameters, nil
+}
+
+func listAttempts(c call) (any, error) {
+	filter, err := readQuery[archive.Filter](c)
+	if err != nil {
+		return nil, err
+	}
+	if filter.Limit, err = pageSize(filter.Limit, filter.Offset); err != nil {
+		return nil, err
+	}
+	return list(c.project.Attempts(c.Context(), filter))
+}
+
+func listBuilds(c call) (any, error) {
+	page, err := readQuery[struct{ Limit, Offset int }](c)
+	if err != nil {
+		return nil, err
+	}
+	if page.Limit, err = pageSize(page.Limit, page.Offset); err != nil {
+		return nil, err
+	}
+	return list(c.project.Builds(c.Context(), page.Limit, page.Offset))
+}
+
+func getAttempt(c call) (any, error) { return c.project.Attempt(c.Context(), c.PathValue("id")) }
+
+func getUsage(c call) (any, error) { return c.project.Usage(c.Context()) }
+
+func deleteAttempt(c call) (any, error) { return nil, c.project.Delete(c.Context(), c.PathValue("id")) }
+
+func getListing(c call) (any, error) {
+	content, err := c.project.File(c.Context(), c.PathValue("id"), c.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	defer release(content)
+	return api.List(content)
+}
+
+func release(content archive.Content) {
+	if content.Zip != nil {
+		content.Zip.Close()
+	}
+}
+
+func getFile(c call) (any, error) {
+	content, file, err := query.File(c.Context(), c.project, c.PathValue("id"), c.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	wanted := content
+	if name := c.URL.Query().Get("entry"); name != "" {
+		if content.Zip == nil || content.Zip.Get(name) == nil {
+			release(content)
+			return nil, fmt.Errorf("entry %q of %s: %w", name, file.Name, archive.ErrNotFound)
+		}
+		wanted = archive.Content{Plain: content.Zip.Get(name)}
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer release(content)
+		download(w, r, file.Name, wanted.Save)
+	}), nil
+}
+
+// download sends a stranger's bytes so that no browser shows or runs them.
+func download(w http.ResponseWriter, r *http.Request, name string, save func(io.Writer) error) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	w.Header().Set("Cache-Control", "no-store")
+	if err := save(w); err != nil {
+		visitOf(r).err = err
+		panic(http.ErrAbortHandler) // the status is sent; only a broken connection can say that the file is not whole
+	}
+}
+
+func addNote(c call) (any, error) {
+	note, err := readJSON[attempt.Note](c.Request)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkNote(note); err != nil {
+		return nil, err
+	}
+	note.At = time.Now().UTC()
+	return nil, c.project.Annotate(c.Context(), c.PathValue("id"), note)
+}
+
+func checkNote(note attempt.Note) error {
+	fields := 0
+	for _, set := range []bool{note.Link != nil, note.Unlink != "", note.Correction != nil, note.Backtest != nil, note.Verdict != nil} {
+		if set {
+			fields++
+		}
+	}
+	if fields != 1 || note.Expiry != nil {
+		return invalid("a note has exactly one of link, unlink, correction, backtest and verdict")
+	}
+	if note.Link != nil {
+		if key, ok := attempt.TicketKey(note.Link.Key); !ok || key != note.Link.Key {
+			return invalid("%q is not a Jira key such as SHOP-123", note.Link.Key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"evidence/internal/archive"
+	"evidence/internal/retention"
+)
+
+const (
+	// maxDecisions bounds the decisions in one answer.
+	maxDecisions = 10000
+	// sweepCheck is how often a server asks whether the day's sweep is due.
+	sweepCheck = 10 * time.Minute
+)
+
+func getRetention(c call) (any, error) {
+	settings, _, err := retention.Recall(c.Context(), c.project)
+	return settings, err
+}
+
+// setRetention lets any CI job keep evidence longer, but not one branch's evidence.yaml delete the team's history.
+func (s *Server) setRetention(c call) (any, error) {
+	settings, err := readJSON[retention.Settings](c.Request)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := settings.Policy()
+	if err != nil {
+		return nil, err
+	}
+	known, _, err := retention.Recall(c.Context(), c.project)
+	if err != nil {
+		return nil, err
+	}
+	if present, _ := known.Policy(); wanted.Shortens(present) && !s.isAdmin(c.Request) {
+		stored, err := c.project.Attempts(c.Context(), archive.Filter{Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(stored) > 0 {
+			return nil, forbidden("forbidden", "shortening a project's retention needs a token with role admin").
+				withHint("run `evidence push` once with an admin token")
+		}
+	}
+	return nil, retention.Remember(c.Context(), c.project, settings)
+}
+
+func (s *Server) planSweep(c call) (any, error) { return s.runSweep(c, true) }
+
+func (s *Server) sweepNow(c call) (any, error) { return s.runSweep(c, false) }
+
+func (s *Server) runSweep(c call, dryRun bool) (any, error) {
+	when, err := readQuery[struct {
+		AsOf time.Time `json:"as_of"`
+	}](c)
+	if err != nil {
+		return nil, err
+	}
+	job := retention.Job{Store: s.store, DryRun: dryRun, AsOf: when.AsOf, Projects: []string{c.name}, Tracker: s.tracker, Limit: maxDecisions}
+	report, err := job.Run(c.Context())
+	if errors.Is(err, retention.ErrSweeping) {
+		return nil, refusef(http.StatusConflict, "sweeping", "%v", err).withHint("try again when it has finished")
+	}
+	if s.auth {
+		report.FreedBytes = 0 // it includes what other projects let go of
+	}
+	return report, err
+}
+
+// SweepDaily sweeps every project once a day until ctx ends. Of the servers on one database, one does it.
+func (s *Server) SweepDaily(ctx context.Context) {
+	for tick := time.Tick(sweepCheck); ; {
+		s.sweepIfDue(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+func (s *Server) sweepIfDue(ctx context.Context) {
+	due, err := retention.Due(ctx, s.store)
+	if due {
+		var report *retention.Report
+		report, err = retention.Job{Store: s.store, Tracker: s.tracker, Limit: 1}.Run(ctx)
+		s.log.Info("swept", "kept", report.Kept, "held", report.Held, "expired", report.Expired, "forgotten", report.Forgotten,
+			"tickets_in_doubt", len(report.Doubts), "freed_bytes", report.FreedBytes)
+	}
+	switch {
+	case err != nil && ctx.Err() == nil:
+		s.metrics.sweeps.WithLabelValues("failed").Inc()
+		s.log.Error("sweep failed", "error", err)
+	case due && err == nil:
+		s.metrics.sweeps.WithLabelValues("ok").Inc()
+	}
+}
