@@ -2,11 +2,14 @@ package trace
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"evidence/internal/bundle"
 )
 
 // earlierField marks the requests that Window keeps from before its start.
@@ -102,7 +105,8 @@ func (r *recording) indexResponses() {
 	slices.SortStableFunc(r.requests, func(a, b *Request) int { return a.Start.Compare(b.Start) })
 	for _, request := range r.requests {
 		if request.Method == "GET" && !request.API {
-			r.responses[request.URL] = append(r.responses[request.URL], request)
+			key := resourceKey(request.URL)
+			r.responses[key] = append(r.responses[key], request)
 		}
 	}
 }
@@ -126,8 +130,7 @@ func (s *Snapshot) Response(url string) *Request {
 
 // latestResponse prefers the snapshot's own frame, and skips revalidations, which have no body.
 func (s *Snapshot) latestResponse(url string) *Request {
-	url, _, _ = strings.Cut(url, "#")
-	requests := s.frame.recording.responses[url]
+	requests := s.frame.recording.responses[resourceKey(url)]
 	var other, revalidated *Request
 	for _, request := range slices.Backward(requests[:countUntil(requests, s.Time, func(q *Request) time.Time { return q.Start })]) {
 		switch {
@@ -140,4 +143,28 @@ func (s *Snapshot) latestResponse(url string) *Request {
 		}
 	}
 	return cmp.Or(other, revalidated)
+}
+
+// Content returns the body that the snapshot's page had for url, or nil. Playwright can miss a body that
+// came from the cache or whose page moved on, and then the nearest other response for that URL stands in.
+func (s *Snapshot) Content(url string) *bundle.Entry {
+	if request := s.Response(url); request != nil && request.ResponseBody != nil && request.Status != 304 {
+		return request.ResponseBody
+	}
+	var body *bundle.Entry
+	for _, request := range s.frame.recording.responses[resourceKey(url)] {
+		if request.Status/100 == 2 && request.ResponseBody != nil && (body == nil || !request.Start.After(s.Time)) {
+			body = request.ResponseBody
+		}
+	}
+	return body
+}
+
+// resourceKey is the same however a URL is escaped: Go and browsers escape different characters.
+func resourceKey(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	if plain, err := url.PathUnescape(address); err == nil {
+		return plain
+	}
+	return address
 }

@@ -14,7 +14,7 @@ import (
 	"evidence/internal/bundle"
 )
 
-// RulesNeed lists the entries that rules read: the events, the network log, style sheets and the bodies of data requests.
+// RulesNeed lists the entries that rules read: the events, the network log, documents, style sheets and the bodies of data requests.
 // Of a trace that cannot be read it lists everything, so that nothing is dropped on a guess.
 func RulesNeed(b *bundle.Bundle) (keep []string) {
 	t, err := Read(b)
@@ -39,7 +39,7 @@ func (r *recording) markRuleInput(needed map[*bundle.Entry]bool) {
 	}
 	for _, request := range r.requests {
 		needed[request.RequestBody] = true
-		if request.hasTellingBody() || request.ResourceType == "stylesheet" || strings.HasPrefix(request.MIMEType, "text/css") {
+		if request.hasTellingBody() || request.ResourceType == "document" || request.ResourceType == "stylesheet" || strings.HasPrefix(request.MIMEType, "text/css") {
 			needed[request.ResponseBody] = true
 		}
 	}

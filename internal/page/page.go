@@ -1,0 +1,98 @@
+// Package page rebuilds the DOM of a trace's snapshot and works out what is visible in it, with no browser.
+//
+// Visibility follows the cascade of the recorded style sheets at the recorded viewport. There is no layout:
+// where the answer depends on something that the trace does not hold, it is Undecided, with the reason.
+// A Loader and its pages are for one goroutine.
+package page
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"evidence/internal/trace"
+)
+
+// Page is a snapshot with its frames.
+type Page struct {
+	URL, Lang, Title string
+
+	document *document
+}
+
+// Loader builds the pages of one trace, sharing work between them.
+type Loader struct {
+	trace  *trace.Trace
+	sheets sheetLibrary
+	// recent holds the last pages built, since a step's rules also see the one before.
+	recent []*Page
+}
+
+// NewLoader prepares to load t's snapshots.
+func NewLoader(t *trace.Trace) *Loader { return &Loader{trace: t} }
+
+// Load returns the page that a snapshot shows. An unchanged page is returned as the same value.
+func (l *Loader) Load(s *trace.Snapshot) (*Page, error) {
+	if s == nil {
+		return nil, errors.New("the trace has no snapshot of this moment")
+	}
+	for _, p := range l.recent {
+		if p.document.shows(s) {
+			return p, nil
+		}
+	}
+	// Two huge pages would not fit in memory beside a third.
+	const kept, large = 2, 100_000
+	l.recent = slices.DeleteFunc(l.recent, func(p *Page) bool { return p.document.size > large })
+
+	elements := 0
+	d, err := l.build(s, nil, &elements)
+	if err != nil {
+		return nil, fmt.Errorf("rebuild %s: %w", s.URL, err)
+	}
+	d.size = elements
+	p := &Page{URL: s.URL, Title: d.title, document: d}
+	if root := d.top.first(); root != nil {
+		p.Lang = root.Lang()
+	}
+	l.recent = append(l.recent[max(0, len(l.recent)-kept+1):], p)
+	return p, nil
+}
+
+// Select returns the elements that match a CSS selector, visible or not, in page order.
+// As in Playwright, the search and the selector's combinators reach into open shadow roots. They reach into frames too.
+func (p *Page) Select(css string) ([]*Element, error) { return p.document.top.Select(css) }
+
+// Text is the page's visible text, a line for each block. It includes what is Undecided: see Doubt.
+func (p *Page) Text() string { return p.document.top.lines() }
+
+// Texts lists the text nodes that are not hidden and not blank, in page order.
+func (p *Page) Texts() []Text { return p.document.top.Texts() }
+
+// Doubt says why Text may be wrong, or is "": some text is Undecided, or a frame's content was not recorded.
+func (p *Page) Doubt() string { return p.document.top.Doubt() }
+
+// Missing says which frames that may be visible have no recorded content, or is "".
+func (p *Page) Missing() string { return p.document.missing() }
+
+func (d *document) missing() string {
+	for _, frame := range d.frames {
+		if visibility, _ := frame.Visibility(); visibility == Hidden || frame.hasNoArea() {
+			continue
+		}
+		if frame.inner == nil {
+			return frame.unrecorded()
+		}
+		if reason := frame.inner.document.missing(); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+func (e *Element) unrecorded() string {
+	name := cmp.Or(e.Attr("title"), e.Attr("name"), e.Attr("id"))
+	return strings.Replace(fmt.Sprintf("the content of the frame %q was not recorded", name), `the frame ""`, "a frame", 1)
+}

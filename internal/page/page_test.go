@@ -1,0 +1,72 @@
+package page_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"evidence/internal/bundle"
+	"evidence/internal/page"
+	"evidence/internal/trace"
+)
+
+func readTrace(t testing.TB, path string) *trace.Trace {
+	t.Helper()
+	b, err := bundle.OpenZip(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { b.Close() })
+	tr, err := trace.Read(b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tr
+}
+
+func load(t testing.TB, loader *page.Loader, s *trace.Snapshot) *page.Page {
+	t.Helper()
+	p, err := loader.Load(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func one(t testing.TB, p *page.Page, css string) *page.Element {
+	t.Helper()
+	found, err := p.Select(css)
+	if err != nil || len(found) != 1 {
+		t.Fatalf("%s matches %d elements, want 1 (error %v)", css, len(found), err)
+	}
+	return found[0]
+}
+
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestEveryVersionGivesTheSamePage(t *testing.T) {
+	paths, _ := filepath.Glob("../../testdata/samples/versions/*.zip")
+	equal(t, "samples", len(paths), 14)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			tr := readTrace(t, path)
+			loader := page.NewLoader(tr)
+			p := load(t, loader, tr.Steps[5].Settled)
+			equal(t, "text", p.Text(), "Shop\nEmail Password\nLarge\nBuy Help\nerror 502\nframe-reviews\nshadow-badge")
+			equal(t, "title and doubt", []string{p.Title, p.Doubt()}, []string{"Shop", ""})
+			equal(t, "typed value", one(t, p, "#email").Value(), "ann@example.test")
+			equal(t, "chosen value", one(t, p, "#size").Value(), "l")
+			equal(t, "image", one(t, p, "#logo").ImageURL(), "http://127.0.0.1:41020/missing.png")
+			equal(t, "shadow root", one(t, p, "shop-badge b").Text(), "shadow-badge")
+			equal(t, "frame", one(t, p, "#reviews p").Text(), "frame-reviews")
+			equal(t, "attributes", one(t, p, "#password").Attrs(), map[string]string{"id": "password", "type": "password"})
+			equal(t, "popup", load(t, loader, tr.Steps[7].Settled).Text(), "popup-help")
+		})
+	}
+}
