@@ -77,7 +77,7 @@ type Mock struct {
 // Step is one action or check. The forms say which fields each action takes.
 type Step struct {
 	Action string
-	// Line is where the step was written, and From the number of the recorded step that it repeats. Either can be 0.
+	// Line is where the step was written. From, counting from 1, identifies a step that was read from a trace.
 	Line, From int
 
 	Do     string `flow:"do"`

@@ -25,3 +25,8 @@ func Wildcards(address string) Text {
 	}
 	return Text{Source: "^" + strings.ReplaceAll(regexp.QuoteMeta(address), `\*`, ".*") + "$", IsPattern: true}
 }
+
+var function = regexp.MustCompile(`^\s*(async\s*)?(function\b|(\([^()]*\)|[\w$]+)\s*=>)`)
+
+// IsFunction tells a script that is a function, to be called, from one that is an expression.
+func IsFunction(script string) bool { return function.MatchString(script) }

@@ -1,0 +1,114 @@
+package transcribe
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"evidence/internal/referee/flow"
+	"evidence/internal/trace"
+)
+
+const first = " >> nth=0"
+
+var (
+	description = regexp.MustCompile(` >> internal:describe="(?:\\.|[^"\\])*"`)
+	manyMatches = regexp.MustCompile(`resolved to \d+ elements\. Proceeding with the first`)
+)
+
+// target returns a selector that finds a call's element again in a new browser. A drag has two elements; which picks one.
+func (w *transcriber) target(call *trace.Call, selector string, which int) (string, error) {
+	selector = description.ReplaceAllString(selector, "")
+	marked := markedSnapshot(call, which)
+	// An aria-ref means something only in the session that handed it out, as does a handle.
+	if selector == "" || strings.Contains(selector, "aria-ref=") || strings.HasSuffix(call.Class, "Handle") && hasMark(marked) {
+		return w.locate(marked)
+	}
+	if slices.ContainsFunc(call.Log, manyMatches.MatchString) {
+		selector += first
+	}
+	// A call on a Frame object does not record which frame it was. Its mark shows.
+	if marked != nil && !strings.Contains(selector, "internal:control=") && resolved(call) {
+		if marks := marksOf(marked); marks.frames && !marks.target {
+			located, _ := w.Locate(marked) // without it, the selector stays as recorded
+			if end := strings.LastIndex(located, flow.EnterFrame); end >= 0 {
+				selector = located[:end] + flow.EnterFrame + selector
+			}
+		}
+	}
+	return selector, nil
+}
+
+func (w *transcriber) locate(marked *trace.Snapshot) (string, error) {
+	if marked == nil {
+		return "", errors.New("its target was a passing reference, and the trace has no snapshot that shows the element")
+	}
+	selector, err := w.Locate(marked)
+	if err != nil {
+		return "", fmt.Errorf("its target was a passing reference, and no lasting selector was found: %w", err)
+	}
+	return selector, nil
+}
+
+func resolved(call *trace.Call) bool {
+	return slices.ContainsFunc(call.Log, func(line string) bool { return strings.Contains(line, "locator resolved to") })
+}
+
+// markedSnapshot picks the snapshot in which Playwright marked a call's element.
+func markedSnapshot(call *trace.Call, which int) *trace.Snapshot {
+	var atAction []*trace.Snapshot
+	var after *trace.Snapshot
+	for _, snapshot := range call.Snapshots {
+		switch snapshot.Phase {
+		case trace.PhaseAction:
+			atAction = append(atAction, snapshot)
+		case trace.PhaseAfter:
+			after = snapshot
+		}
+	}
+	if which < len(atAction) {
+		return atAction[which]
+	}
+	return after
+}
+
+// marks is what a snapshot's main document shows of its call's target.
+type marks struct {
+	callID         string
+	target, frames bool
+	// value is the target's, where it is an input.
+	value string
+}
+
+func marksOf(snapshot *trace.Snapshot) *marks {
+	m := &marks{callID: snapshot.CallID}
+	_ = snapshot.Walk(m) // a damaged snapshot shows no mark
+	return m
+}
+
+func hasMark(snapshot *trace.Snapshot) bool { return snapshot != nil && marksOf(snapshot).target }
+
+// Open implements trace.Visitor.
+func (m *marks) Open(tag string, attributes []trace.Attribute) {
+	m.frames = m.frames || tag == "IFRAME" || tag == "FRAME"
+	isMark := func(a trace.Attribute) bool {
+		return a.Name == "__playwright_target__" && (a.Value == "" || a.Value == m.callID)
+	}
+	if !slices.ContainsFunc(attributes, isMark) {
+		return
+	}
+	m.target = true
+	for _, attribute := range attributes {
+		if attribute.Name == "__playwright_value_" {
+			m.value = attribute.Value
+		}
+	}
+}
+
+// Text implements trace.Visitor.
+func (m *marks) Text(string) {}
+
+// Close implements trace.Visitor.
+func (m *marks) Close() {}

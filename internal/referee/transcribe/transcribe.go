@@ -1,0 +1,228 @@
+// Package transcribe turns a Playwright trace into a flow, and says what it had to leave out.
+package transcribe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"evidence/internal/referee/flow"
+	"evidence/internal/trace"
+)
+
+// Options says where the flow is to run.
+type Options struct {
+	// BaseURL, if set, takes the place of the original's site.
+	BaseURL string
+	// Folders are searched for the files that the original uploaded. No file elsewhere is read.
+	Folders []string
+	Getenv  func(string) string
+	// Locate returns a lasting selector for the element that a snapshot marks as its call's target.
+	Locate func(*trace.Snapshot) (string, error)
+}
+
+// Transcript is a trace as a flow. Its redacted values have become variables.
+type Transcript struct {
+	Flow *flow.Flow
+	// Sources holds what each step repeats, at its From minus 1.
+	Sources []Source
+	Skipped []Skip
+	// Optional names the secrets that the flow uses if they are set, and otherwise does without.
+	Optional []string
+	// SignedIn is set when the original began with a session.
+	SignedIn bool
+	Notes    []string
+}
+
+// Source is the recorded call behind a step of the flow. Step is nil for a call that is not a step of the attempt,
+// and both are for a step that only arranges the next, such as a turn to another page.
+type Source struct {
+	Call *trace.Call
+	Step *trace.Step
+	// Stirred is how long the page went on changing after the call, unasked.
+	Stirred time.Duration
+}
+
+// Skip is something of the original that the flow leaves out.
+type Skip struct {
+	// Step is its number in the attempt, or 0 for a call that is not a step.
+	Step   int    `json:"step,omitempty"`
+	Title  string `json:"title"`
+	Reason string `json:"reason"`
+	// Blocks is set for an action, since what follows cannot be trusted without it.
+	Blocks bool `json:"blocks"`
+	// Before is the index of the flow's next step.
+	Before int `json:"-"`
+}
+
+// Source returns what a step of the flow repeats.
+func (t *Transcript) Source(step *flow.Step) Source { return t.Sources[step.From-1] }
+
+type transcriber struct {
+	Options
+	Transcript
+	trace *trace.Trace
+	site  site
+	pages pages
+	// byAgent is set when Playwright's CLI or MCP server drove the browser.
+	byAgent bool
+}
+
+// Trace transcribes t. A call that failed becomes an optional step.
+func Trace(t *trace.Trace, options Options) *Transcript {
+	w := &transcriber{Options: options, trace: t, site: siteOf(t, options.BaseURL)}
+	w.Flow = &flow.Flow{URL: w.site.to}
+	w.byAgent = !t.FromRunner && slices.ContainsFunc(t.Calls, func(call *trace.Call) bool { return call.Method == "consoleMessages" })
+	w.readSettings()
+	for _, item := range timeline(t) {
+		if item.event != nil {
+			w.readEvent(item.event)
+		} else {
+			w.readCall(item.Source)
+		}
+	}
+	w.trimEnd()
+	w.pace()
+	w.readMocks()
+	w.nameSecrets()
+	return &w.Transcript
+}
+
+// moment is a call, a step or an event.
+type moment struct {
+	at time.Time
+	Source
+	event *trace.Event
+}
+
+// timeline orders what happened by when it took effect: a click that waited for a handler to close an overlay
+// comes after that handler's own click.
+func timeline(t *trace.Trace) []moment {
+	var moments []moment
+	isStep := map[*trace.Call]bool{}
+	for _, step := range t.Steps {
+		isStep[step.Call] = true
+		moments = append(moments, moment{at: effectOf(step), Source: Source{Call: step.Call, Step: step}})
+	}
+	for _, call := range t.Calls {
+		if !isStep[call] {
+			moments = append(moments, moment{at: call.Start, Source: Source{Call: call}})
+		}
+	}
+	for i := range t.Events {
+		moments = append(moments, moment{at: t.Events[i].Time, event: &t.Events[i]})
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
+	return moments
+}
+
+func effectOf(step *trace.Step) time.Time {
+	if step.AtAction != nil {
+		return step.AtAction.Time
+	}
+	return step.Start
+}
+
+// harmless is the reason for leaving out something that did not change the page.
+type harmless string
+
+func (h harmless) Error() string { return string(h) }
+
+func (w *transcriber) readCall(source Source) {
+	step, err := w.stepOf(source)
+	switch {
+	case err != nil:
+		w.skip(source, err)
+	case step.Action != "":
+		w.turnTo(source, &step)
+		if call := source.Call; Failure(source) != "" || call.Unfinished {
+			step.Optional, step.Timeout = true, waited(call)
+		} else if timeout := millis(call, "timeout"); timeout > flow.DefaultTimeout && step.Action != flow.Goto && step.Duration == 0 {
+			step.Timeout = max(flow.DefaultTimeout, 2*call.End.Sub(call.Start)).Round(time.Second)
+		}
+		if step.Timeout == flow.DefaultTimeout {
+			step.Timeout = 0
+		}
+		w.add(step, source)
+	}
+}
+
+// Failure is the error that a call ended in, or "".
+func Failure(source Source) string {
+	if source.Step != nil {
+		return source.Step.Error
+	}
+	return source.Call.Error
+}
+
+// waited is how long a call that failed was given. Without a timeout of its own, it had what was left of the test's.
+func waited(call *trace.Call) time.Duration {
+	if timeout := millis(call, "timeout"); timeout > 0 {
+		return timeout
+	}
+	return max(call.End.Sub(call.Start).Round(time.Second), 2*time.Second)
+}
+
+func (w *transcriber) stepOf(source Source) (flow.Step, error) {
+	switch {
+	case source.Call == nil && source.Step.Assertion:
+		return flow.Step{}, harmless("it compares values in the test's own code, which a trace does not hold")
+	case source.Call == nil:
+		return flow.Step{}, errors.New("its call is missing from the trace")
+	case source.Step == nil:
+		return w.support(source.Call)
+	case source.Step.Assertion:
+		return w.assertion(source.Step)
+	}
+	return w.action(source.Step)
+}
+
+func (w *transcriber) add(step flow.Step, source Source) {
+	w.Sources = append(w.Sources, source)
+	step.From = len(w.Sources)
+	w.Flow.Steps = append(w.Flow.Steps, step)
+}
+
+func (w *transcriber) skip(source Source, reason error) {
+	_, isHarmless := errors.AsType[harmless](reason)
+	skip := Skip{Title: TitleOf(source), Reason: reason.Error(), Blocks: !isHarmless && Failure(source) == "", Before: len(w.Flow.Steps)}
+	if source.Step != nil {
+		skip.Step = source.Step.N
+	}
+	w.Skipped = append(w.Skipped, skip)
+}
+
+// TitleOf names a recorded call for people.
+func TitleOf(source Source) string {
+	if source.Step != nil {
+		return source.Step.Title
+	}
+	title := source.Call.Method
+	if source.Call.Title == titleEvaluate {
+		title = "evaluate"
+	}
+	if on := cmp.Or(trace.Locator(source.Call.Text("selector")), source.Call.Text("url")); on != "" {
+		return title + " " + on
+	}
+	return title
+}
+
+// trimEnd drops the closing of pages that ends most scripts.
+func (w *transcriber) trimEnd() {
+	steps := w.Flow.Steps
+	for len(steps) > 0 && (steps[len(steps)-1].Action == flow.Close || steps[len(steps)-1].Action == flow.Page) {
+		steps = steps[:len(steps)-1]
+	}
+	w.Flow.Steps = steps
+	for i := range w.Skipped {
+		w.Skipped[i].Before = min(w.Skipped[i].Before, len(steps))
+	}
+}
+
+func (w *transcriber) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(w.Notes, note) {
+		w.Notes = append(w.Notes, note)
+	}
+}
