@@ -23,7 +23,7 @@ func newImportCommand(a *app) *cobra.Command {
 		GroupID: groupRecord,
 		Short:   "Record attempts from traces, reports and results folders",
 		Long: `Record attempts that have already run. A PATH is a Playwright trace.zip, results folder, JSON report or
-blob report, JUnit XML, or a folder or zip that holds any of these.
+blob report, JUnit XML, Maestro's output, or a folder or zip that holds any of these.
 
 An attempt is stored once, however often and by whichever source it is imported. A file that cannot be read
 is named, the rest are imported, and the exit code is 1.`,

@@ -111,7 +111,7 @@ func attemptID(project string, in Input) (string, error) {
 		what = rand.Text()
 	}
 	recording := shortHash(project, what)
-	if in.Kind != attempt.KindTest {
+	if in.Kind != attempt.KindTest && in.Key == "" {
 		// Two findings can share a lane's trace.
 		what += fmt.Sprint(in.Run, in.Note, in.Since.UnixMilli(), in.Started.UnixMilli(), in.Ended.UnixMilli())
 	}

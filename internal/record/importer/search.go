@@ -17,7 +17,7 @@ import (
 	"evidence/internal/record/source"
 )
 
-const importable = "import takes a Playwright trace.zip, results folder, JSON report or blob report, or JUnit XML"
+const importable = "import takes a Playwright trace.zip, results folder, JSON report or blob report, JUnit XML, or Maestro's output"
 
 // search gathers the attempts of one import.
 type search struct {

@@ -27,6 +27,8 @@ type Attempt struct {
 	Input record.Input
 	// Zips are the attempt's zip files. The first that is a Playwright trace is its trace; the rest are attachments.
 	Zips []Zip
+	// Complete, if set, gives the whole input, for a source that needs the recorder's rules. Input's run and build are kept.
+	Complete func(*record.Recorder) (record.Input, error)
 	// Store, if set, replaces the pipeline, for an attempt that has been through it before.
 	Store func(context.Context, *record.Recorder) (manifest *attempt.Manifest, added bool, err error)
 }
@@ -44,6 +46,13 @@ func (a Attempt) Record(ctx context.Context, recorder *record.Recorder) (*attemp
 		return a.Store(ctx, recorder)
 	}
 	in := a.Input
+	if a.Complete != nil {
+		var err error
+		if in, err = a.Complete(recorder); err != nil {
+			return nil, false, err
+		}
+		in.Run, in.Build = a.Input.Run, a.Input.Build
+	}
 	in.Attachments, in.Gaps = slices.Clone(in.Attachments), slices.Clone(in.Gaps)
 	var lost error
 	for _, zip := range a.Zips {

@@ -1,0 +1,143 @@
+package maestro
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"evidence/internal/problem"
+)
+
+// optionsWithValues lets a flow's path be told from an option's value.
+var optionsWithValues = []string{
+	"--device", "--udid", "-p", "--platform", "--host", "--port", "--driver-host-port", "--config", "-s", "--shards", "--shard-split",
+	"--shard-all", "-e", "--env", "--format", "--test-suite-name", "--output", "--debug-output", "--test-output-dir", "--include-tags",
+	"--exclude-tags", "--screen-size", "--api-url", "--api-key", "--apple-team-id",
+}
+
+// Call is a command line for Maestro.
+type Call struct {
+	args []string
+	// command is the subcommand, and at its place in args.
+	command string
+	at      int
+	options map[string]string
+	// variables are the NAME=value pairs of -e.
+	variables []string
+	paths     []string
+}
+
+// Parse reads the arguments after `maestro`.
+func Parse(args []string) Call {
+	c := Call{args: args, options: map[string]string{}}
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case strings.HasPrefix(arg, "-e") && len(arg) > 2:
+			c.variables = append(c.variables, strings.TrimPrefix(arg[2:], "="))
+		case strings.HasPrefix(arg, "-"):
+			name, value, joined := strings.Cut(arg, "=")
+			if !joined && slices.Contains(optionsWithValues, name) && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			if c.options[name] = value; name == "-e" || name == "--env" {
+				c.variables = append(c.variables, value)
+			}
+		case c.command == "":
+			c.command, c.at = arg, i
+		default:
+			c.paths = append(c.paths, arg)
+		}
+	}
+	return c
+}
+
+func (c Call) has(option string) bool {
+	_, given := c.options[option]
+	return given
+}
+
+// IsTest reports whether the call runs flows.
+func (c Call) IsTest() bool { return c.command == "test" && !c.has("-h") && !c.has("--help") }
+
+func (c Call) device() string { return cmp.Or(c.options["--device"], c.options["--udid"]) }
+
+// Args returns the arguments.
+func (c Call) Args() []string { return c.args }
+
+// Bind makes the call use the device with the given id. The option goes before the subcommand, where every version takes it.
+func (c Call) Bind(id string) (Call, error) {
+	switch named := c.device(); {
+	case named == id || !slices.Contains([]string{"test", "hierarchy", "query", "record", "studio"}, c.command):
+		return c, nil
+	case named != "":
+		return c, problem.Usage("this lane holds %s, and maestro was asked for %s", id, named).
+			WithHint("leave out --device, or name $AGENTLANE_DEVICE")
+	}
+	return Parse(slices.Concat([]string{"--device", id}, c.args)), nil
+}
+
+// testOutputDir is the caller's choice, by option or in the workspace's config.yaml.
+func (c Call) testOutputDir() string {
+	configs := []string{c.options["--config"]}
+	if len(c.paths) == 1 && !c.has("--config") {
+		configs = []string{filepath.Join(c.paths[0], "config.yaml"), filepath.Join(c.paths[0], "config.yml")}
+	}
+	var workspace struct {
+		TestOutputDir string `yaml:"testOutputDir"`
+	}
+	for _, config := range configs {
+		if source, err := readText(config); err == nil {
+			_ = yaml.Unmarshal(source, &workspace) // Maestro reports its mistakes.
+			break
+		}
+	}
+	return cmp.Or(c.options["--test-output-dir"], workspace.TestOutputDir)
+}
+
+// withOutput sends the output that the caller did not place to own, a fresh folder inside bundle.
+//
+// After a run Maestro deletes old folders beside the run's, unless the output is flattened.
+// So it is flattened, or else goes deep inside bundle, where nothing is old.
+func (c Call) withOutput(program, bundle, own string) []string {
+	var added []string
+	switch {
+	case c.has("--debug-output") || c.has("--flatten-debug-output"):
+	case c.testOutputDir() != "":
+		added = []string{"--debug-output", bundle}
+	case isVersionOne(program):
+		added = []string{"--debug-output", own, "--flatten-debug-output"}
+	default:
+		// Up to 2.6 only --test-output-dir keeps takeScreenshot out of the working folder.
+		added = []string{"--debug-output", own, "--flatten-debug-output", "--test-output-dir", own}
+	}
+	return slices.Concat(c.args[:c.at+1], added, c.args[c.at+1:])
+}
+
+// isVersionOne looks at the installation, since asking takes seconds. Version 1 has no --test-output-dir.
+func isVersionOne(program string) bool {
+	program, _ = filepath.EvalSymlinks(program)
+	libraries, _ := os.ReadDir(filepath.Join(filepath.Dir(program), "..", "lib"))
+	return slices.ContainsFunc(libraries, func(library os.DirEntry) bool { return strings.HasPrefix(library.Name(), "maestro-cli-1.") })
+}
+
+// header is the part of a flow's file above its commands.
+type header struct {
+	AppID string `yaml:"appId"`
+	Name  string `yaml:"name"`
+}
+
+func readHeader(path string) (header, error) {
+	var h header
+	source, err := readText(path)
+	if err == nil {
+		// A file with a broken header is left for Maestro to explain.
+		first, _, _ := strings.Cut(strings.TrimPrefix(string(source), "---"), "\n---")
+		_ = yaml.Unmarshal([]byte(first), &h)
+	}
+	return h, err
+}

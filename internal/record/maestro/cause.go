@@ -1,0 +1,67 @@
+package maestro
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"evidence/internal/attempt"
+	"evidence/internal/device"
+	"evidence/internal/terminal"
+)
+
+var (
+	// aboutTheScreen starts the errors that Maestro can only give with a working device. They quote the flow, so they are matched first.
+	aboutTheScreen = regexp.MustCompile(`^(Assertion is false|Element not found|No visible element found|App crashed or stopped)`)
+	aboutTheFlow   = regexp.MustCompile(`Parsing Failed|Commands Section Required|Config Section Required|Invalid Command|Unknown Property|Invalid File Path|Flow path does not exist`)
+	aboutTheDevice = regexp.MustCompile(`(?im)^.*(?:device offline|device '[^']*' not found|was requested, but it is not connected|not enough devices connected|` +
+		`no running (?:emulator|devices) found|no devices available|device \S+ is (?:unreachable|unauthorized)|device server died|UNAVAILABLE: |` +
+		`driver did not start up in time|driver not ready in time|failed to connect to /(?:127\.0\.0\.1|\[)).*$`)
+)
+
+// failure is what is known of a flow that failed.
+type failure struct {
+	// message is the failed command's error, else what Maestro printed.
+	message string
+	step    *attempt.Step
+	app     string
+	crashes []device.Crash
+	offline error
+}
+
+// cause calls a failure infrastructure only where the device's loss explains it.
+func (f failure) cause() *attempt.Cause {
+	kind, reason, identity := f.decide()
+	cause := &attempt.Cause{Kind: kind, Reasons: []string{terminal.Clip(terminal.OneLine(reason), 300)}}
+	if f.step != nil {
+		cause.Step, cause.Picture = f.step.N, f.step.Screenshot
+		if !strings.Contains(reason, f.message) {
+			cause.Reasons = append(cause.Reasons, fmt.Sprintf("step %d failed: %s", f.step.N, terminal.Clip(terminal.OneLine(f.message), 300)))
+		}
+	}
+	if identity != "" {
+		cause.Signature = fmt.Sprintf("%x", sha256.Sum256([]byte("maestro "+identity)))[:12]
+	}
+	return cause
+}
+
+// decide also returns what makes two failures one problem. That is never Maestro's message, which has the variables' values in it.
+func (f failure) decide() (kind attempt.CauseKind, reason, identity string) {
+	const lostDevice = "lost device"
+	if f.step != nil {
+		identity = f.app + " " + f.step.Action + " " + f.step.Target
+	}
+	switch {
+	case len(f.crashes) > 0:
+		what, _, _ := strings.Cut(f.crashes[0].What, ": ")
+		return attempt.CauseTest, f.crashes[0].String(), identity + what
+	case aboutTheScreen.MatchString(f.message), f.step == nil && aboutTheFlow.MatchString(f.message):
+		return attempt.CauseTest, f.message, identity
+	case aboutTheDevice.MatchString(f.message):
+		return attempt.CauseInfrastructure, "Maestro could not reach the device: " + aboutTheDevice.FindString(f.message), lostDevice
+	case f.offline != nil:
+		return attempt.CauseInfrastructure, f.offline.Error(), lostDevice
+	}
+	return attempt.CauseUnknown, f.message, identity
+}

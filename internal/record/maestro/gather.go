@@ -1,0 +1,136 @@
+package maestro
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// runStamp is how Maestro names a run's folder, in local time.
+const runStamp = "2006-01-02_150405"
+
+// looseOutput matches the files that Maestro writes into a run's folder itself.
+var looseOutput = regexp.MustCompile(`^(maestro\.log|commands-.*\.json|screenshot-.*\.png|ai-.*\.(json|html)|xctest_runner.*\.log)$`)
+
+// gatherer copies what a run wrote to places of the caller's choosing.
+type gatherer struct {
+	own   string
+	since time.Time
+	errs  []error
+}
+
+// gather copies into own what this run wrote elsewhere. The caller's folders may hold other runs, and other things.
+func gather(call Call, home, own string, started time.Time) error {
+	// File times come from a coarser clock than ours.
+	g := &gatherer{own: own, since: started.Add(-20 * time.Millisecond)}
+	debug, tests := call.options["--debug-output"], call.testOutputDir()
+	switch {
+	case call.has("--flatten-debug-output") && debug == "":
+		g.runFolder(home)
+	case call.has("--flatten-debug-output"):
+		g.runFolder(debug)
+	case debug != "":
+		g.runsUnder(filepath.Join(debug, ".maestro", "tests"))
+	}
+	if tests != "" {
+		g.runFolder(tests)
+		g.runsUnder(tests)
+		g.copy(filepath.Join(tests, "screenshots"), "screenshots")
+	}
+	if format := strings.ToLower(call.options["--format"]); call.options["--output"] != "" {
+		g.copy(call.options["--output"], filepath.Base(call.options["--output"]))
+	} else if report := map[string]string{"junit": "report.xml", "html": "report.html", "html-detailed": "report.html"}[format]; report != "" {
+		g.copy(report, report)
+	}
+	g.keptInWorkingFolder()
+	return errors.Join(g.errs...)
+}
+
+func (g *gatherer) runsUnder(dir string) {
+	entries, _ := os.ReadDir(dir) // The run may have ended before making it.
+	for _, entry := range entries {
+		if began, err := time.ParseInLocation(runStamp, entry.Name(), time.Local); err == nil && !began.Before(g.since.Truncate(time.Second)) {
+			g.runFolder(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+func (g *gatherer) runFolder(dir string) {
+	entries, _ := os.ReadDir(dir) // The run may have ended before making it.
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if looseOutput.MatchString(entry.Name()) || exists(filepath.Join(path, flowLogName)) || exists(filepath.Join(path, commandsName)) {
+			g.copy(path, entry.Name())
+		}
+	}
+}
+
+// keptInWorkingFolder fetches what takeScreenshot and startRecording wrote there, as they do up to 2.6 with no test output folder.
+func (g *gatherer) keptInWorkingFolder() {
+	flows, _ := find(g.own) // The caller reads them again, and reports any error.
+	for _, f := range flows {
+		for _, c := range f.commands {
+			if kept := c.keptFile(); kept != "" && len(c.files) == 0 {
+				g.copy(kept, filepath.Join("screenshots", filepath.Clean("/"+kept)))
+			}
+		}
+	}
+}
+
+// copy copies a file, or a folder's files, leaving out those that are older than the run.
+func (g *gatherer) copy(source, name string) {
+	err := filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		if info, err := entry.Info(); err != nil || info.ModTime().Before(g.since) {
+			return err
+		}
+		inside, err := filepath.Rel(source, path)
+		if err != nil {
+			return err
+		}
+		return CopyFile(path, filepath.Join(g.own, name, inside))
+	})
+	if !errors.Is(err, fs.ErrNotExist) {
+		g.errs = append(g.errs, err)
+	}
+}
+
+// CopyFile copies a file to a path whose folders need not exist.
+func CopyFile(source, target string) error {
+	in, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return writeFile(target, func(w io.Writer) error {
+		_, err := io.Copy(w, in)
+		return err
+	})
+}
+
+// writeFile replaces a file in one step, so that write may read the old one.
+func writeFile(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,118 @@
+package maestro
+
+import (
+	"encoding/xml"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/record"
+	"evidence/internal/record/source"
+)
+
+// Output imports Maestro's output, in the layouts before and from 2.7.
+var Output = source.Format{Match: standsForFlow, Read: readRun}
+
+var commandsHead = regexp.MustCompile(`^\[\s*\{\s*"(command|metadata)"\s*:\s*\{`)
+
+// standsForFlow matches a flow's commands, or the log of one that never ended.
+func standsForFlow(file *source.File) bool {
+	dir, name := filepath.Split(file.Path)
+	switch {
+	case name == commandsName:
+		return commandsHead.MatchString(file.Head()) || exists(filepath.Join(dir, flowLogName))
+	case name == "maestro.log":
+		return filepath.Base(dir) == "logs" && !exists(filepath.Join(dir, "..", commandsName))
+	}
+	return flatCommands.MatchString(name)
+}
+
+// runFolder is the folder of the file's run, or as much of it as is being imported.
+func runFolder(file *source.File, scope *source.Scope) string {
+	dir := filepath.Dir(file.Path)
+	for range map[string]int{commandsName: 1, "maestro.log": 2}[filepath.Base(file.Path)] {
+		if scope.Holds(filepath.Dir(dir)) {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return dir
+}
+
+// readRun reads all the flows of a file's run at once, since they share their secrets.
+func readRun(file *source.File, scope *source.Scope) ([]source.Attempt, error) {
+	dir := runFolder(file, scope)
+	flows, err := find(dir)
+	errs := []error{err}
+	var attempts []source.Attempt
+	for _, f := range flows {
+		own := f.files[commandsName]
+		if own == "" {
+			own = f.files[flowLogName]
+		}
+		if own != file.Path && (file.Named || scope.Claimed(own)) {
+			continue
+		}
+		f.addKeptBeside(dir, scope)
+		for _, path := range f.files {
+			scope.Claim(path)
+		}
+		errs = append(errs, f.err)
+		attempts = append(attempts, source.Attempt{Input: f.identity(), Complete: func(recorder *record.Recorder) (record.Input, error) {
+			return f.input(recorder, ending{})
+		}})
+	}
+	for ; scope.Holds(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if report := filepath.Join(dir, "report.xml"); saysNoMoreThan(report, flows) {
+			scope.Claim(report)
+		}
+	}
+	return attempts, errors.Join(errs...)
+}
+
+// addKeptBeside looks where --test-output-dir puts takeScreenshot's files up to 2.6.
+// Each run overwrites the last one's, so they belong to the newest only.
+func (f *flow) addKeptBeside(run string, scope *source.Scope) {
+	parent := filepath.Dir(run)
+	for _, c := range f.commands {
+		if c.keptFile() == "" || len(c.files) > 0 {
+			continue
+		}
+		path, err := filepath.EvalSymlinks(filepath.Join(parent, "screenshots", c.keptFile()))
+		if err != nil || !scope.Holds(path) {
+			continue
+		}
+		runs, _ := os.ReadDir(parent)
+		if !slices.ContainsFunc(runs, func(other os.DirEntry) bool {
+			_, notRun := time.Parse(runStamp, other.Name())
+			return notRun == nil && other.Name() > filepath.Base(run)
+		}) {
+			f.addKept(c, path)
+		}
+	}
+}
+
+// saysNoMoreThan reports whether a JUnit report only repeats flows, so that importing it too would count each twice.
+func saysNoMoreThan(report string, flows []*flow) bool {
+	var parsed struct {
+		Cases []struct {
+			Name    string    `xml:"name,attr"`
+			Failure *struct{} `xml:"failure"`
+		} `xml:"testsuite>testcase"`
+	}
+	if text, err := readText(report); err != nil || xml.Unmarshal(text, &parsed) != nil {
+		return false
+	}
+	for _, c := range parsed.Cases {
+		if !slices.ContainsFunc(flows, func(f *flow) bool {
+			outcome, _ := f.verdict()
+			return f.name == c.Name && outcome != "" && (outcome == attempt.Failed) == (c.Failure != nil)
+		}) {
+			return false
+		}
+	}
+	return len(parsed.Cases) > 0
+}
