@@ -1,0 +1,12 @@
+package execute
+
+import "os"
+
+// A console sends Ctrl-C to every process on it, so there is nothing to pass on: we only have to outlive it.
+var relayedSignals = []os.Signal{os.Interrupt}
+
+func (c *child) prepare() {}
+
+func (c *child) signal(os.Signal) {}
+
+func exitCodeOf(state *os.ProcessState) int { return state.ExitCode() }
