@@ -5,6 +5,6 @@ import "github.com/spf13/cobra"
 func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
-		newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
+		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
 	}
 }
