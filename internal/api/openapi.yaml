@@ -241,7 +241,7 @@ paths:
     post:
       operationId: sweep
       summary: Expire what is due, and free its space
-      description: While another sweep runs, on any server, the answer is 409 `sweeping`.
+      description: It waits for any sweep that is running, on any server.
       x-role: admin
       parameters: [{$ref: "#/components/parameters/as_of"}]
       responses:
@@ -325,7 +325,7 @@ components:
         | 403 | `forbidden`, `host`, `origin`, `proxy` |
         | 404 | `not_found`, `unknown_operation` |
         | 408 | `timeout` |
-        | 409 | `ambiguous`, `other_build`, `missing_content`, `sweeping` |
+        | 409 | `ambiguous`, `other_build`, `missing_content` |
         | 410 | `expired` |
         | 413 | `too_large` |
         | 422 | `digest_mismatch` |
@@ -339,7 +339,7 @@ components:
               code:
                 type: string
                 enum: [invalid, unauthorized, forbidden, host, origin, proxy, not_found, unknown_operation, timeout, ambiguous,
-                  other_build, missing_content, sweeping, expired, too_large, digest_mismatch, busy, unavailable]
+                  other_build, missing_content, expired, too_large, digest_mismatch, busy, unavailable]
               message: {type: string}
               hint: {type: string}
     Sweep:

@@ -21,6 +21,7 @@ type app struct {
 	projectFlag string
 	opened      opened
 	config      func() (*config.Config, error)
+	team        team
 	closers     []func() error
 }
 

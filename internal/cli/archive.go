@@ -18,8 +18,11 @@ type opened struct {
 	project *store.Project
 }
 
-// archive returns the current project's attempts.
+// archive returns the current project's attempts: the server's when EVIDENCE_SERVER is set.
 func (a *app) archive(ctx context.Context) (archive.Archive, error) {
+	if a.usesServer() {
+		return a.remote(ctx)
+	}
 	project, err := a.localProject(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,7 @@ func (a *app) project(ctx context.Context) (string, error) {
 	return cfg.ProjectName(ctx), nil
 }
 
-// store returns the embedded store in $EVIDENCE_HOME.
+// store returns the embedded store in $EVIDENCE_HOME, or the shared one that the environment names.
 func (a *app) store(ctx context.Context) (*store.Store, error) {
 	a.opened.Lock()
 	defer a.opened.Unlock()
@@ -48,7 +51,7 @@ func (a *app) store(ctx context.Context) (*store.Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		if a.opened.store, err = store.OpenLocal(ctx, home); err != nil {
+		if a.opened.store, err = a.openStore(ctx, home); err != nil {
 			return nil, err
 		}
 		a.onClose(a.opened.store.Close)

@@ -6,5 +6,6 @@ func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
 		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
+		newLinkCommand, newUnlinkCommand, newGCCommand, newServeCommand, newTokenCommand, newPushCommand,
 	}
 }

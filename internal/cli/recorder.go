@@ -23,7 +23,7 @@ func (a *app) recorderWith(ctx context.Context, options record.Options) (*record
 	if options.Project, err = a.project(ctx); err != nil {
 		return nil, err
 	}
-	if options.Archive, err = a.archive(ctx); err != nil {
+	if options.Archive, err = a.recordingArchive(ctx); err != nil {
 		return nil, err
 	}
 	options.Getenv = a.getenv

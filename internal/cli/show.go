@@ -50,7 +50,7 @@ func newShowCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			decision, err := retention.Explain(ctx, from, record)
+			decision, err := a.explainRetention(ctx, from, record)
 			if err != nil {
 				return err
 			}

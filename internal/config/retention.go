@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,25 @@ type Retention struct {
 	Lanes     Period `yaml:"lanes" json:"lanes,omitempty"`
 	Manifests Period `yaml:"manifests" json:"manifests,omitempty"`
 	Pages     Period `yaml:"pages" json:"pages,omitempty"`
+}
+
+func (r Retention) validate(at Place) error {
+	for _, field := range []struct {
+		name   string
+		period Period
+	}{{"passed", r.Passed}, {"failed", r.Failed}, {"ticket", r.Ticket}, {"lanes", r.Lanes}, {"manifests", r.Manifests}, {"pages", r.Pages}} {
+		if field.period == "" {
+			continue
+		}
+		if _, err := field.period.Duration(); err != nil {
+			return at.At(field.name).Errorf("%v", err)
+		}
+		// The word could mean "keep nothing" or "never expire", and the wrong guess deletes evidence.
+		if field.period.off() && field.name != "pages" {
+			return at.At(field.name).Errorf("%q is ambiguous", field.period).WithHint("write forever, or 0d to keep nothing")
+		}
+	}
+	return nil
 }
 
 // Jira names the team's tracker. Credentials come from the environment.
@@ -42,13 +62,17 @@ var (
 	}
 )
 
+func (p Period) plain() string { return strings.ToLower(strings.TrimSpace(string(p))) }
+
+func (p Period) off() bool { return slices.Contains([]string{"off", "false", "no", "0"}, p.plain()) }
+
 // Duration reads the period.
 func (p Period) Duration() (time.Duration, error) {
-	text := strings.ToLower(strings.TrimSpace(string(p)))
-	switch text {
-	case "forever":
+	text := p.plain()
+	switch {
+	case text == "forever":
 		return Forever, nil
-	case "0", "off", "false":
+	case p.off():
 		return 0, nil
 	}
 	match := periodSyntax.FindStringSubmatch(text)

@@ -19,7 +19,7 @@ const pause = 30 * time.Second
 // what the server did not take stays in the outbox.
 type Mirror struct {
 	archive.Archive
-	pusher Pusher
+	pusher *Pusher
 
 	mu       sync.Mutex
 	sent     map[string]*attempt.Summary
@@ -29,7 +29,7 @@ type Mirror struct {
 }
 
 // NewMirror wraps the pusher's local archive.
-func NewMirror(pusher Pusher) *Mirror {
+func NewMirror(pusher *Pusher) *Mirror {
 	return &Mirror{Archive: pusher.Local, pusher: pusher, sent: map[string]*attempt.Summary{}, unsent: map[string]bool{}}
 }
 
@@ -80,6 +80,9 @@ func (m *Mirror) push(ctx context.Context, id string, files map[string]archive.C
 		return
 	}
 	record, err := m.Archive.Attempt(ctx, id)
+	if err == nil {
+		err = m.pusher.sendSettings(ctx)
+	}
 	if err == nil {
 		_, err = m.pusher.send(ctx, record, files)
 	}

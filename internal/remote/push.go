@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
 	"evidence/internal/problem"
+	"evidence/internal/retention"
 )
 
 const parallelPushes = 4
@@ -31,12 +33,42 @@ type Pusher struct {
 	Local  archive.Archive
 	Server *Client
 	Outbox Outbox
+	// Settings, if set, go ahead of the first attempt. If the server will not have them, Warn is told and pushing goes on.
+	Settings *retention.Settings
+	Warn     func(error)
+
+	settingsMu sync.Mutex
+}
+
+func (p *Pusher) sendSettings(ctx context.Context) error {
+	p.settingsMu.Lock()
+	defer p.settingsMu.Unlock()
+	if p.Settings == nil {
+		return nil
+	}
+	known, _, err := retention.Recall(ctx, p.Server)
+	if err != nil {
+		return err
+	}
+	if known != *p.Settings {
+		if err = retention.Remember(ctx, p.Server, *p.Settings); errors.Is(err, ErrAway) {
+			return err
+		}
+	}
+	if p.Settings = nil; err != nil {
+		p.Warn(fmt.Errorf("the server keeps its retention settings, not those in evidence.yaml: %w", err))
+	}
+	return nil
 }
 
 // Push sends the attempts, and calls done after each. An attempt that fails does not stop the others,
 // but a server that is away or refuses the token does, and is the error returned.
-func (p Pusher) Push(ctx context.Context, ids []string, done func(Pushed)) error {
+func (p *Pusher) Push(ctx context.Context, ids []string, done func(Pushed)) error {
+	if err := p.sendSettings(ctx); err != nil {
+		return err
+	}
 	var mu sync.Mutex
+	interrupted := ctx.Err
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelPushes)
 	for _, id := range ids {
@@ -67,7 +99,7 @@ func (p Pusher) Push(ctx context.Context, ids []string, done func(Pushed)) error
 			return nil
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), interrupted())
 }
 
 // stopsAll reports whether err would meet every other attempt too.
@@ -79,7 +111,7 @@ func stopsAll(err error) bool {
 }
 
 // send pushes one attempt with its notes, and takes it out of the outbox. Without files, it reads them from the local archive.
-func (p Pusher) send(ctx context.Context, record *attempt.Record, files map[string]archive.Content) (added bool, err error) {
+func (p *Pusher) send(ctx context.Context, record *attempt.Record, files map[string]archive.Content) (added bool, err error) {
 	if files == nil {
 		files = map[string]archive.Content{}
 		defer func() {
@@ -102,7 +134,7 @@ func (p Pusher) send(ctx context.Context, record *attempt.Record, files map[stri
 	return added, p.Outbox.remove(record.ID)
 }
 
-func (p Pusher) readFiles(ctx context.Context, record *attempt.Record, into map[string]archive.Content) error {
+func (p *Pusher) readFiles(ctx context.Context, record *attempt.Record, into map[string]archive.Content) error {
 	for _, file := range record.Files {
 		gone := record.Expired != nil && (!record.Expired.PagesKept || file.Name != attempt.TraceName)
 		if gone || file.DerivedFrom != "" {
@@ -117,7 +149,7 @@ func (p Pusher) readFiles(ctx context.Context, record *attempt.Record, into map[
 	return nil
 }
 
-func (p Pusher) sendNotes(ctx context.Context, local *attempt.Record, added bool) error {
+func (p *Pusher) sendNotes(ctx context.Context, local *attempt.Record, added bool) error {
 	theirs := attempt.NewRecord(local.Manifest, local.Stored, nil)
 	if !added && len(notesToAdd(local, theirs, false)) > 0 {
 		var err error

@@ -10,6 +10,9 @@ import (
 	"evidence/internal/problem"
 )
 
+// linkPatience is how long a link waits for Jira.
+const linkPatience = 10 * time.Second
+
 // Link ties an attempt to a ticket, which starts the hold, and returns the attempt as it then stands.
 func Link(ctx context.Context, to archive.Archive, id, key string) (*attempt.Record, error) {
 	record, ticket, err := prepareLink(ctx, to, id, key)
@@ -26,7 +29,11 @@ func (t Tracker) Link(ctx context.Context, to archive.Archive, id, key string) (
 	if err != nil {
 		return nil, ticket, err
 	}
-	ticket = t.inquire().refresh(ctx, ticket)
+	if t.Client != nil {
+		asking, cancel := context.WithTimeout(ctx, linkPatience)
+		defer cancel()
+		ticket = t.inquire().refresh(asking, ticket)
+	}
 	record, err = annotate(ctx, to, record.ID, attempt.Note{Link: &ticket})
 	return record, ticket, err
 }
@@ -40,28 +47,33 @@ func prepareLink(ctx context.Context, to archive.Reader, id, text string) (*atte
 	return record, attempt.Ticket{Key: key}, err
 }
 
-// Unlink ends one ticket's hold on an attempt. The key that a moved ticket had before will do.
-func Unlink(ctx context.Context, from archive.Archive, id, text string) (*attempt.Record, error) {
-	key, err := readKey(text)
-	if err != nil {
-		return nil, err
+// Unlink ends one ticket's hold on an attempt, and returns the attempt and the ticket's key.
+// The key that a moved ticket had before will do, and so will "" for an attempt with one ticket.
+func Unlink(ctx context.Context, from archive.Archive, id, text string) (record *attempt.Record, key string, err error) {
+	if text != "" {
+		if key, err = readKey(text); err != nil {
+			return nil, "", err
+		}
 	}
-	record, err := from.Attempt(ctx, id)
-	if err != nil {
-		return nil, err
+	if record, err = from.Attempt(ctx, id); err != nil {
+		return nil, "", err
 	}
 	var linked []string
 	for _, ticket := range record.Tickets {
-		if key == ticket.Key || key == ticket.MovedFrom {
-			return annotate(ctx, from, record.ID, attempt.Note{Unlink: ticket.Key})
+		if key == "" && len(record.Tickets) == 1 || key != "" && (key == ticket.Key || key == ticket.MovedFrom) {
+			record, err = annotate(ctx, from, record.ID, attempt.Note{Unlink: ticket.Key})
+			return record, ticket.Key, err
 		}
 		linked = append(linked, ticket.Key)
 	}
-	refusal := problem.New(problem.No, "%s is not linked to %s", attempt.ShortID(record.ID), key)
-	if len(linked) == 0 {
-		return nil, refusal
+	switch id, keys := attempt.ShortID(record.ID), strings.Join(linked, ", "); {
+	case len(linked) == 0:
+		return nil, "", problem.New(problem.No, "%s is not linked to any ticket", id)
+	case key == "":
+		return nil, "", problem.Usage("%s has several tickets", id).WithHint("name one of %s", keys)
+	default:
+		return nil, "", problem.New(problem.No, "%s is not linked to %s", id, key).WithHint("it is linked to %s", keys)
 	}
-	return nil, refusal.WithHint("it is linked to %s", strings.Join(linked, ", "))
 }
 
 func readKey(text string) (string, error) {

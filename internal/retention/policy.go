@@ -54,10 +54,6 @@ func (s Settings) Policy() (Policy, error) {
 		if *field.into, err = cmp.Or(field.given, field.fallback).Duration(); err != nil {
 			return Policy{}, problem.Usage("retention.%s: %w", field.name, err)
 		}
-		// "off" could mean either "keep nothing" or "never expire", and the wrong guess deletes evidence.
-		if off := field.given == "off" || field.given == "false"; off && field.name != "pages" {
-			return Policy{}, problem.Usage("retention.%s: %q is ambiguous: write forever, or 0 to keep nothing", field.name, field.given)
-		}
 	}
 	return policy, nil
 }

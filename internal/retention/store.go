@@ -9,12 +9,8 @@ import (
 	"time"
 
 	"evidence/internal/config"
-	"evidence/internal/problem"
 	"evidence/internal/store"
 )
-
-// ErrSweeping is wrapped when a sweep is refused because another is running.
-var ErrSweeping = errors.New("another sweep is running")
 
 // Job is a sweep of a whole store, or its plan.
 type Job struct {
@@ -27,19 +23,19 @@ type Job struct {
 	Settings map[string]Settings
 	Tracker  func(Settings) Tracker
 	Limit    int
+	// Home, if set, is where ended lanes are swept too.
+	Home string
 }
 
 // Due reports whether it is the caller's turn to start the day's unasked sweep. It says yes once a day, to one process.
 func Due(ctx context.Context, s *store.Store) (bool, error) { return s.Claim(ctx, "sweep", config.Day) }
 
-// Run does the job. A project that fails does not stop the others, and the report holds whatever was done.
+// Run does the job, once any other sweep of the store has ended.
+// A project that fails does not stop the others, and the report holds whatever was done.
 func (j Job) Run(ctx context.Context) (report *Report, err error) {
 	report = NewReport(j.AsOf, j.DryRun)
 	if !j.DryRun {
-		release, err := j.Store.TryLock(ctx, "sweep")
-		if errors.Is(err, store.ErrLocked) {
-			err = problem.New(problem.No, "%w", ErrSweeping).WithHint("try again when it has finished")
-		}
+		release, err := j.Store.Lock(ctx, "sweep")
 		if err != nil {
 			return report, err
 		}

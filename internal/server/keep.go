@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"time"
 
 	"evidence/internal/archive"
@@ -62,9 +60,6 @@ func (s *Server) runSweep(c call, dryRun bool) (any, error) {
 	}
 	job := retention.Job{Store: s.store, DryRun: dryRun, AsOf: when.AsOf, Projects: []string{c.name}, Tracker: s.tracker, Limit: maxDecisions}
 	report, err := job.Run(c.Context())
-	if errors.Is(err, retention.ErrSweeping) {
-		return nil, refusef(http.StatusConflict, "sweeping", "%v", err).withHint("try again when it has finished")
-	}
 	if s.auth {
 		report.FreedBytes = 0 // it includes what other projects let go of
 	}

@@ -30,6 +30,23 @@ func hostname(host string) string {
 	return strings.ToLower(strings.Trim(host, "[]"))
 }
 
+// NeedsAuth decides, before anything listens, whether a server on address requires tokens and sign-in.
+// Beyond loopback it always does, and one that nobody could get into is more likely a mistake than a wish.
+func NeedsAuth(ctx context.Context, address string, options Options) (bool, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return false, problem.Usage("--listen %q is not a host and a port", address).WithHint("write 127.0.0.1:7380, or :7380 for every interface")
+	}
+	if asked := options.Auth || options.URL != ""; asked || IsLoopback(address) {
+		return asked, nil
+	}
+	tokens, err := options.Store.Tokens(ctx, "")
+	if err == nil && len(tokens) == 0 {
+		err = problem.Usage("%s is not a loopback address, so it needs sign-in, and there is no token to sign in with", address).
+			WithHint("make one with `evidence token create --project NAME --role admin`, or add --auth to start without")
+	}
+	return true, err
+}
+
 // Serve answers on listener until ctx ends, then lets the requests in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if !s.auth && !IsLoopback(listener.Addr().String()) {

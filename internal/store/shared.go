@@ -10,18 +10,9 @@ import (
 
 // This file is what lets the processes that use one store act as one.
 
-// ErrLocked means that another process holds a lock.
-var ErrLocked = errors.New("another process holds the lock")
-
-// TryLock takes a lock that all users of the store share, and that dies with its holder.
-func (s *Store) TryLock(ctx context.Context, name string) (release func(), err error) {
-	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-	defer cancel()
-	release, err = s.db.Lock(brief, name)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, ErrLocked
-	}
-	return release, err
+// Lock waits for a lock that all users of the store share, and that dies with its holder.
+func (s *Store) Lock(ctx context.Context, name string) (release func(), err error) {
+	return s.db.Lock(ctx, name)
 }
 
 // SigningKey returns a secret that is the same for all who use this index.

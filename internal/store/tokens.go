@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"evidence/internal/archive"
@@ -50,10 +51,19 @@ type Token struct {
 	Secret string `json:"token,omitempty"`
 }
 
+// secretPrefix lets scanners, and people, recognise a token.
+const secretPrefix = "evd_"
+
 // A secret has over 128 random bits, so a fast hash protects it.
 func hashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
+}
+
+// TokenID returns the id within a secret. Any other text is taken to be an id already.
+func TokenID(text string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), secretPrefix), "_")
+	return id
 }
 
 // CreateToken makes a token.
@@ -62,7 +72,7 @@ func (s *Store) CreateToken(ctx context.Context, project string, role Role, name
 		return nil, problem.Usage("%q is not a role", role).WithHint("the roles are read, write and admin")
 	}
 	token := &Token{ID: randomName()[:12], Project: column(project), Role: role, Name: column(name), Created: s.Now().UTC().Truncate(time.Microsecond)}
-	token.Secret = "evd_" + token.ID + "_" + rand.Text()
+	token.Secret = secretPrefix + token.ID + "_" + rand.Text()
 	return token, s.write(ctx, func(tx *sql.Tx) error {
 		return execAll(ctx, tx, []any{token.ID, hashSecret(token.Secret), token.Project, string(role), token.Name, token.Created.UnixMicro()},
 			"INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6)")

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"evidence/internal/attempt"
+	"evidence/internal/problem"
+	"evidence/internal/retention"
+	"evidence/internal/terminal"
+)
+
+type gcOptions struct {
+	dryRun, yes, unasked bool
+	asOf                 time.Time
+}
+
+func newGCCommand(a *app) *cobra.Command {
+	var options gcOptions
+	var asOf string
+	cmd := &cobra.Command{
+		Use:     "gc",
+		GroupID: groupKeep,
+		Short:   "Expire what is due, and free its space",
+		Long: `Remove the files of attempts whose time is up, then old manifests and ended lanes' folders. Jira is asked about
+every ticket, and again just before anything that a ticket held is removed.
+
+Every project on this machine is swept, each by its own periods, unless --project names one. With EVIDENCE_SERVER,
+the server sweeps the current project. Sweeps also happen unasked, at most daily.`,
+		Example: `  evidence gc --dry-run
+  evidence gc --dry-run --as-of +30d
+  evidence gc --as-of 2027-03-01 --yes`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("as-of") {
+				if options.asOf, err = retention.ParseAsOf(asOf, time.Now()); err != nil {
+					return err
+				}
+				if !options.dryRun && !options.yes {
+					return problem.Usage("--as-of would remove evidence before its time").WithHint("add --dry-run to look, or --yes to do it")
+				}
+			}
+			report, err := a.gc(cmd.Context(), options)
+			if report == nil || err != nil && len(report.Decisions) == 0 {
+				return err
+			}
+			return errors.Join(err, a.emit(report, func() { a.printSweep(report) }))
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.dryRun, "dry-run", false, "show each decision, and change nothing")
+	flags.StringVar(&asOf, "as-of", "", "decide as if it were this `time`: a date, an RFC 3339 time, or a period from now such as +30d")
+	flags.BoolVar(&options.yes, "yes", false, "really remove what --as-of finds due")
+	flags.BoolVar(&options.unasked, "unasked", false, "sweep this machine's store by the remembered periods")
+	_ = flags.MarkHidden("unasked") // fails only for a flag that does not exist
+	return cmd
+}
+
+func (a *app) gc(ctx context.Context, options gcOptions) (*retention.Report, error) {
+	if a.usesServer() && !options.unasked {
+		server, err := a.remote(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return server.Sweep(ctx, options.asOf, options.dryRun)
+	}
+	home, err := a.home()
+	if err != nil {
+		return nil, err
+	}
+	job := retention.Job{DryRun: options.dryRun, AsOf: options.asOf, Home: home, Tracker: retention.Trackers("", true, a.getenv)}
+	if job.Store, err = a.store(ctx); err != nil {
+		return nil, err
+	}
+	if !options.unasked {
+		if err := a.configureSweep(ctx, &job); err != nil {
+			return nil, err
+		}
+	}
+	return job.Run(ctx)
+}
+
+// configureSweep applies --project and evidence.yaml to a job.
+func (a *app) configureSweep(ctx context.Context, job *retention.Job) error {
+	if a.projectFlag != "" {
+		job.Projects = []string{a.projectFlag}
+	}
+	settings, err := a.retentionSettings(ctx)
+	if err != nil || settings == nil {
+		return err
+	}
+	project, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	job.Settings, job.Tracker = map[string]retention.Settings{project: *settings}, retention.Trackers(settings.JiraURL, true, a.getenv)
+	if job.DryRun {
+		return nil
+	}
+	return retention.Remember(ctx, job.Store.Project(project), *settings)
+}
+
+func (a *app) printSweep(report *retention.Report) {
+	if rows := decisionRows(report); len(rows) > 1 {
+		a.out.Table("", rows)
+		a.out.Printf("\n")
+	}
+	if total := report.Kept + report.Expired + report.Forgotten; total > len(report.Decisions) {
+		a.notes.Printf("Only the newest %d of %d decisions are listed.\n", len(report.Decisions), total)
+	}
+	for _, key := range slices.Sorted(maps.Keys(report.Doubts)) {
+		a.notes.Printf("%s %s\n", terminal.Yellow(key+" keeps its hold:"), terminal.OneLine(report.Doubts[key]))
+	}
+	expire, remove, keep := "Expired", "removed", "kept"
+	if report.DryRun {
+		expire, remove, keep = "As of "+report.AsOf.Local().Format("2006-01-02 15:04")+", would expire", "remove", "keep"
+	}
+	a.out.Printf("%s %s, %s %s and %s, and %s %s (%d held by tickets).\n", expire, counted(report.Expired+report.Forgotten, "attempt"),
+		remove, counted(report.Forgotten, "manifest"), counted(len(report.Lanes), "lane folder"), keep, counted(report.Kept, "attempt"), report.Held)
+	if report.FreedBytes > 0 {
+		a.out.Printf("Freed %s.\n", humanize.Bytes(uint64(report.FreedBytes)))
+	}
+}
+
+var actionWords = map[retention.Action]terminal.Styled{
+	retention.Keep:      terminal.Green("keep"),
+	retention.KeepPages: terminal.Yellow("expire, but for pages"),
+	retention.Expire:    terminal.Yellow("expire"),
+	retention.Forget:    terminal.Red("remove, manifest too"),
+}
+
+// decisionRows lists every decision of a plan, and of a sweep those that changed something.
+func decisionRows(report *retention.Report) [][]any {
+	rows := [][]any{headings("ID", "PROJECT", "TEST", "ACTION", "DUE", "WHY")}
+	for _, item := range report.Decisions {
+		if item.Action == retention.Keep && !report.DryRun {
+			continue
+		}
+		action, due, why := actionWords[item.Action], item.Expires, item.Reason
+		if item.Expired && item.Action == retention.Keep {
+			action, due, why = terminal.Dim("keep manifest"), item.ManifestExpires, "its files expired on "+dateOr(item.Expires, "")
+		}
+		rows = append(rows, []any{attempt.ShortID(item.ID), item.Project, terminal.Clip(item.Title, 40), action, dateOr(due, "no date"), why})
+	}
+	for _, lane := range report.Lanes {
+		rows = append(rows, []any{lane.ID, cmp.Or(lane.Project, "-"), "(a lane's folder)", terminal.Red("remove"), dateOr(lane.Expires, ""), lane.Reason})
+	}
+	return rows
+}

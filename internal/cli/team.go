@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"sync"
+
+	"evidence/internal/archive"
+	"evidence/internal/problem"
+	"evidence/internal/remote"
+	"evidence/internal/store"
+)
+
+// team is a command's connection to a team server, once it has asked for one.
+type team struct {
+	sync.Mutex
+	client *remote.Client
+	mirror *remote.Mirror
+}
+
+func (a *app) usesServer() bool { return a.getenv("EVIDENCE_SERVER") != "" }
+
+func (a *app) usesSharedStore() bool {
+	return a.getenv("EVIDENCE_DATABASE_URL") != "" || a.getenv("EVIDENCE_BUCKET_URL") != ""
+}
+
+// remote returns the current project on the server that EVIDENCE_SERVER names.
+func (a *app) remote(ctx context.Context) (*remote.Client, error) {
+	if !a.usesServer() {
+		return nil, problem.Usage("there is no server to talk to").WithHint("set EVIDENCE_SERVER to its address, and EVIDENCE_TOKEN")
+	}
+	a.team.Lock()
+	defer a.team.Unlock()
+	if a.team.client == nil {
+		project, err := a.project(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if a.team.client, err = remote.New(a.getenv("EVIDENCE_SERVER"), a.getenv("EVIDENCE_TOKEN"), project); err != nil {
+			return nil, err
+		}
+	}
+	return a.team.client, nil
+}
+
+// openStore opens the store that this machine works on. A server's client always has the embedded one.
+func (a *app) openStore(ctx context.Context, home string) (*store.Store, error) {
+	if a.usesSharedStore() && !a.usesServer() {
+		return a.openSharedStore(ctx)
+	}
+	return store.OpenLocal(ctx, home)
+}
+
+// teamStore returns the store that serve would use.
+func (a *app) teamStore(ctx context.Context) (*store.Store, error) {
+	if !a.usesSharedStore() {
+		return a.store(ctx)
+	}
+	shared, err := a.openSharedStore(ctx)
+	if err == nil {
+		a.onClose(shared.Close)
+	}
+	return shared, err
+}
+
+func (a *app) openSharedStore(ctx context.Context) (*store.Store, error) {
+	database, bucket := a.getenv("EVIDENCE_DATABASE_URL"), a.getenv("EVIDENCE_BUCKET_URL")
+	if database == "" || bucket == "" {
+		return nil, problem.Usage("only one of EVIDENCE_DATABASE_URL and EVIDENCE_BUCKET_URL is set").
+			WithHint("set both to use PostgreSQL and S3, or neither to use the store in EVIDENCE_HOME")
+	}
+	return store.OpenShared(ctx, database, bucket, a.getenv)
+}
+
+// recordingArchive is where new attempts go: the local store, and from there to the server if there is one.
+// Recording is also when a project's retention settings are remembered, and when the day's sweep starts.
+func (a *app) recordingArchive(ctx context.Context) (archive.Archive, error) {
+	local, err := a.localProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.rememberRetention(ctx, local); err != nil {
+		return nil, err
+	}
+	a.sweepUnasked(ctx)
+	if !a.usesServer() {
+		return local, nil
+	}
+	return a.mirror(ctx)
+}
