@@ -63,7 +63,7 @@ func (r *Recorder) Record(ctx context.Context, in Input) (_ *attempt.Manifest, a
 		return nil, false, err
 	}
 	if stored, err := r.options.Archive.Attempt(ctx, id); err == nil {
-		return alreadyStored(stored, in.Build)
+		return r.cameAgain(ctx, stored, in.Build)
 	}
 
 	d := r.newDraft(id, in)
@@ -72,7 +72,7 @@ func (r *Recorder) Record(ctx context.Context, in Input) (_ *attempt.Manifest, a
 		return nil, false, err
 	}
 	if stored := r.findTwin(ctx, d.manifest, in); stored != nil {
-		return alreadyStored(stored, in.Build)
+		return r.cameAgain(ctx, stored, in.Build)
 	}
 	added, err = r.options.Archive.Put(ctx, d.manifest, d.contents)
 	if err != nil {
