@@ -119,7 +119,7 @@ func (m *maestroRun) plan(paths []string) (files []string) {
 		var workspace struct {
 			TestOutputDir string `yaml:"testOutputDir"`
 		}
-		if yaml.Unmarshal([]byte(folder(path).read("config.yaml")), &workspace) == nil && m.testOutput == "" {
+		if yaml.Unmarshal([]byte(strings.TrimPrefix(folder(path).read("config.yaml"), "\ufeff")), &workspace) == nil && m.testOutput == "" {
 			m.testOutput = workspace.TestOutputDir
 		}
 	}

@@ -85,9 +85,11 @@ func TestImportOfUnusualOutput(t *testing.T) {
 	write("new/cut/commands.json", "["+launch)
 	write("new/frozen/commands.json", "["+launch+"]")
 	write("new/frozen/logs/anr-report.txt", "Input dispatching timed out\nmore")
-	named := entry("applyConfigurationCommand", `{"config":{"name":"twin"}}`, "COMPLETED", 0, 0)
-	write("new/twin/commands.json", "["+named+","+entry("scrollCommand", `{}`, "FAILED", 1, 1)+"]")
-	write("new/twin-2/commands.json", "["+named+","+entry("scrollCommand", `{}`, "COMPLETED", 5, 1)+"]")
+	named := func(at int) string {
+		return entry("applyConfigurationCommand", `{"config":{"name":"twin"}}`, "COMPLETED", at, 0)
+	}
+	write("new/twin/commands.json", "["+named(0)+","+entry("scrollCommand", `{}`, "FAILED", 1, 1)+"]")
+	write("new/twin-2/commands.json", "["+named(4)+","+entry("scrollCommand", `{}`, "COMPLETED", 5, 1)+"]")
 	write("new/editor/commands.json", `[{"command":"build"}]`)
 	outside := testkit.WriteFile(t, filepath.Join(t.TempDir(), "private.txt"), "private words")
 	testkit.Must(t, os.Symlink(outside, filepath.Join(b.dir, "new", "frozen", "logs", "device-logcat.txt")))

@@ -111,8 +111,10 @@ func find(dir string) ([]*flow, error) {
 			flows, runs[run] = append(flows, f), append(runs[run], f)
 		}
 	}
-	slices.SortStableFunc(flows, func(a, b *flow) int { return a.started.Compare(b.started) })
+	oldestFirst := func(a, b *flow) int { return a.started.Compare(b.started) }
+	slices.SortStableFunc(flows, oldestFirst)
 	for _, run := range runs {
+		slices.SortStableFunc(run, oldestFirst)
 		relate(run)
 	}
 	return flows, nil
