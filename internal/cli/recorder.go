@@ -7,6 +7,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/config"
 	"evidence/internal/record"
+	"evidence/internal/record/render"
 )
 
 // recorder returns the pipeline that stores into the current project.
@@ -26,7 +27,9 @@ func (a *app) recorderWith(ctx context.Context, options record.Options) (*record
 	if options.Archive, err = a.recordingArchive(ctx); err != nil {
 		return nil, err
 	}
-	options.Getenv = a.getenv
+	renderer := &render.Browser{Executable: options.Config.Browser.Executable, Notes: a.Stderr}
+	a.onClose(renderer.Close)
+	options.Getenv, options.Renderer = a.getenv, renderer
 	return record.New(options)
 }
 

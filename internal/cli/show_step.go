@@ -48,7 +48,7 @@ func printStepView(p *terminal.Printer, v *query.StepView) {
 		printIndented(p, "  ", terminal.Clip(v.Text, 20_000), 200)
 	}
 	if len(v.Gaps) > 0 {
-		printHeading(p, "Not shown")
+		printHeading(p, "Gaps")
 		printIndented(p, "  ", strings.Join(v.Gaps, "\n"), 0)
 	}
 }

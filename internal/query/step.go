@@ -7,6 +7,7 @@ import (
 
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
+	"evidence/internal/page"
 	"evidence/internal/problem"
 	"evidence/internal/trace"
 )
@@ -108,5 +109,15 @@ func (v *StepView) fill(t *trace.Trace, step *trace.Step) {
 		v.Gaps = append(v.Gaps, "the trace has no snapshot of this step's page")
 		return
 	}
-	v.Gaps = append(v.Gaps, "the page's text is not read yet")
+	settled, err := page.NewLoader(t).Load(step.Settled)
+	if err != nil {
+		v.Gaps = append(v.Gaps, "the page cannot be rebuilt: "+err.Error())
+		return
+	}
+	v.PageTitle, v.Text = settled.Title, settled.Text()
+	for _, doubt := range []string{settled.Doubt(), settled.Missing()} {
+		if doubt != "" {
+			v.Gaps = append(v.Gaps, "the text may differ from what was visible: "+doubt)
+		}
+	}
 }

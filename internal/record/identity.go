@@ -65,14 +65,13 @@ func SameFile(a, b string) bool {
 	return strings.HasSuffix("/"+a, "/"+b) || strings.HasSuffix("/"+b, "/"+a)
 }
 
-// identify gives the test its id. A test whose variant is unknown is the stored test of that name,
-// if there is only one.
+// identify gives the test its id. A test that its source cannot place is the stored test that fits, if only one does.
 func (r *Recorder) identify(ctx context.Context, in Input) attempt.Test {
 	test := in.Test
 	if test.ID == "" {
 		test.ID = TestID(test)
 	}
-	if !in.VariantUnknown {
+	if !in.VariantUnknown && !in.FolderUnknown {
 		return test
 	}
 	const enough = 200
@@ -80,7 +79,8 @@ func (r *Recorder) identify(ctx context.Context, in Input) attempt.Test {
 	namesakes := map[string]attempt.Test{}
 	for _, summary := range known {
 		other := summary.Test
-		if other.Title == test.Title && slices.Equal(other.Groups, test.Groups) && SameFile(other.File, test.File) {
+		fits := in.VariantUnknown && SameFile(other.File, test.File) || other.Variant == test.Variant && other.File == test.File
+		if fits && other.Title == test.Title && slices.Equal(other.Groups, test.Groups) {
 			namesakes[other.ID] = other
 		}
 	}

@@ -28,6 +28,8 @@ type Input struct {
 	StartedBy time.Time
 	// VariantUnknown is set when nothing says which of the runner's projects ran the test.
 	VariantUnknown bool
+	// FolderUnknown is set when nothing says where that project's tests are, which is part of a test's id.
+	FolderUnknown bool
 	// Bare marks a trace that came with no report, so that what the input says of the test is inferred.
 	Bare bool
 
@@ -44,6 +46,8 @@ type Input struct {
 	// EndScreenshot is the picture that the source took last.
 	EndScreenshot *bundle.Entry
 	Attachments   []Attachment
+	// Chromium is the source's own, which can render snapshots on a machine that has no other.
+	Chromium string
 	// Secrets are values that the source knows to be secret, by placeholder name.
 	Secrets map[string]string
 	Gaps    []string

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ const (
 // Renderer draws snapshots in a browser.
 type Renderer interface {
 	// Render returns a picture of each snapshot. On an error it returns those that it had drawn.
-	Render(ctx context.Context, b *bundle.Bundle, snapshots []*trace.Snapshot) ([][]byte, error)
+	Render(ctx context.Context, b *bundle.Bundle, snapshots []*trace.Snapshot, chromium string) ([][]byte, error)
 }
 
 // addEndPicture takes the runner's screenshot, from the source or from the trace, else the last screencast frame.
@@ -153,11 +154,11 @@ const maxRenderedTrace = 200 << 20
 func (d *draft) render(ctx context.Context, snapshots []*trace.Snapshot) ([][]byte, error) {
 	switch {
 	case d.options.Renderer == nil:
-		return nil, fmt.Errorf("the trace has no screencast, and there is no browser to render its snapshots")
+		return nil, errors.New("the trace has no screencast, and there is no browser to render its snapshots")
 	case d.trace.Bundle.Size() > maxRenderedTrace:
 		return nil, fmt.Errorf("the trace has no screencast, and is larger than the %d MiB that are rendered", maxRenderedTrace>>20)
 	}
-	return d.options.Renderer.Render(ctx, d.trace.Bundle, snapshots)
+	return d.options.Renderer.Render(ctx, d.trace.Bundle, snapshots, d.in.Chromium)
 }
 
 func (d *draft) addStepPicture(step *trace.Step, entry *bundle.Entry, file attempt.File) error {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 
 	"evidence/internal/attempt"
 	"evidence/internal/record"
@@ -52,7 +51,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, fmt.Errorf("make a temporary folder for the traces: %w", err)
 	}
 	defer spool.Close()
-	options.Env = slices.Concat(options.Env, spool.Env(options.Light))
+	options.Env = spool.Env(options.Env, options.Light)
 
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, relayedSignals...)

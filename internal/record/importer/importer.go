@@ -66,7 +66,8 @@ func Import(ctx context.Context, recorder *record.Recorder, paths []string, opti
 			result.Bare++
 			options.describe(in)
 		}
-		queue.Go(cmp.Or(in.Test.ID, record.TestID(in.Test)), func() {
+		// By title, not by id: two sources may not agree on a test's id until the first account of it is stored.
+		queue.Go(in.Test.Title, func() {
 			if ctx.Err() == nil {
 				imported[i].Manifest, imported[i].Added, errs[i] = f.Record(ctx, recorder)
 			}

@@ -127,7 +127,9 @@ func (r *report) attempts(s suite, c testcase, elapsed time.Duration) []source.A
 		started = started.Add(time.Millisecond)
 	}
 	for i := range attempts {
-		attempts[i].Input.Test.ID, attempts[i].Input.Test.Line = test.ID, test.Line
+		in := &attempts[i].Input
+		in.Test.ID, in.Test.Line = test.ID, test.Line
+		in.FolderUnknown = playwright && strings.Contains(test.File, "/") && !slices.ContainsFunc(tries, try.hasTrace)
 	}
 	return attempts
 }

@@ -35,6 +35,7 @@ type handed struct {
 type worker struct {
 	PID       int
 	Artifacts string
+	Chromium  string
 }
 
 // Test says what ran.
@@ -51,10 +52,12 @@ func (c *Captured) Attempt() source.Attempt {
 	if r.Status == "" {
 		r.Errors = []testError{{Message: "The run was stopped before this test ended."}}
 	}
-	return r.attempt(record.SourceExec, func(reference string) (string, error) {
+	a := r.attempt(record.SourceExec, func(reference string) (string, error) {
 		_, err := os.Stat(copies[reference])
 		return copies[reference], errors.Unwrap(err)
 	})
+	a.Input.Chromium = c.worker().Chromium
+	return a
 }
 
 // Discard frees the files of an attempt that is stored.

@@ -60,10 +60,12 @@ type jsonTest struct {
 	ProjectName, ExpectedStatus string
 	Annotations                 []attempt.Annotation
 	Results                     []struct {
-		Status    string
-		Retry     int
-		StartTime time.Time
-		Duration  float64
+		Status string
+		Retry  int
+		// WorkerIndex is -1 for a test that never began.
+		WorkerIndex *int
+		StartTime   time.Time
+		Duration    float64
 		// Error is the first of Errors as it was thrown. Those are formatted for a terminal.
 		Error          *testError
 		Errors         []testError
@@ -134,6 +136,9 @@ func (t jsonTest) results(common result) []result {
 		r.Status, r.Retry, r.Start, r.Duration = given.Status, given.Retry, given.StartTime, given.Duration
 		r.Errors, r.Attachments = given.Errors, given.Attachments
 		r.Stdout, r.Stderr = joinOutput(given.Stdout), joinOutput(given.Stderr)
+		if r.Status == "skipped" && r.Expected != "skipped" && given.WorkerIndex != nil && *given.WorkerIndex >= 0 {
+			r.Status = "interrupted" // it began, and the run was over before it ended
+		}
 		if given.Error != nil {
 			r.Errors = append([]testError{*given.Error}, r.Errors[min(1, len(r.Errors)):]...)
 		}
@@ -156,13 +161,13 @@ func joinOutput(chunks []jsonOutput) string {
 
 // adoptStrayTrace finds the trace of a test that was cut off: its worker writes it after the report is made.
 func (r *result) adoptStrayTrace(outputDir string, find func(string) (string, error)) {
-	if r.hasTrace() || r.Expected == "skipped" || r.outcome() != attempt.Skipped && r.outcome() != attempt.Interrupted {
+	if r.hasTrace() || r.outcome() != attempt.Interrupted {
 		return
 	}
 	for _, folder := range r.folders() {
 		stray := path.Join(record.Slashed(outputDir), folder, attempt.TraceName)
 		if _, err := find(stray); err == nil {
-			r.Status, r.Attachments = "interrupted", append(r.Attachments, attachment{Name: "trace", Path: stray})
+			r.Attachments = append(r.Attachments, attachment{Name: "trace", Path: stray})
 			return
 		}
 	}

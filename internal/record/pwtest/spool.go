@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,6 +19,7 @@ import (
 var hooks embed.FS
 
 const (
+	spoolPrefix  = "evidence-exec-"
 	pollInterval = 50 * time.Millisecond
 	// stragglerLimit is how long a worker that outlives the command gets to write its trace.
 	// The runner gives it as long.
@@ -37,7 +39,7 @@ type Spool struct {
 
 // NewSpool makes a spool. Close it when its attempts are stored or restored.
 func NewSpool() (*Spool, error) {
-	dir, err := os.MkdirTemp("", "evidence-exec-")
+	dir, err := os.MkdirTemp("", spoolPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +55,19 @@ func NewSpool() (*Spool, error) {
 	return s, nil
 }
 
-// Env returns the variables that put a command's Playwright runs under capture. A light one has no screencast.
-func (s *Spool) Env(light bool) []string {
+// Env adds to environ the variables that put a command's Playwright runs under capture. A light one has no screencast.
+func (s *Spool) Env(environ []string, light bool) []string {
 	mode := "full"
 	if light {
 		mode = "light"
 	}
-	return []string{"PW_TEST_REPORTER=" + filepath.Join(s.dir, "reporter.cjs"), "EVIDENCE_CAPTURE=" + mode}
+	added := []string{"PW_TEST_REPORTER=" + filepath.Join(s.dir, "reporter.cjs"), "EVIDENCE_CAPTURE=" + mode}
+	for _, pair := range environ {
+		if theirs, ok := strings.CutPrefix(pair, "PW_TEST_REPORTER="); ok && !strings.Contains(theirs, spoolPrefix) {
+			added = append(added, "EVIDENCE_DISPLACED_REPORTER="+theirs)
+		}
+	}
+	return slices.Concat(environ, added)
 }
 
 // Close removes the spool, with its unredacted files.

@@ -139,4 +139,27 @@ class EvidenceReporter {
   }
 }
 
-module.exports = EvidenceReporter;
+/**
+ * PW_TEST_REPORTER names one reporter. Where the user's environment had named another, this runs both.
+ * @param {string} file
+ */
+function alongside(file) {
+  const exported = require(path.resolve(file));
+  const Displaced = exported.default ?? exported;
+  /** @param {object} options */
+  return function (options) {
+    const both = new Displaced(options);
+    const ours = /** @type {any} */ (new EvidenceReporter(options));
+    for (const event of ['onBegin', 'onTestBegin', 'onTestEnd']) {
+      const theirs = both[event]?.bind(both);
+      both[event] = (/** @type {unknown[]} */ ...args) => {
+        ours[event](...args);
+        return theirs?.(...args);
+      };
+    }
+    return both;
+  };
+}
+
+const displaced = process.env.EVIDENCE_DISPLACED_REPORTER;
+module.exports = (displaced && spool.guarded(() => alongside(displaced))) || EvidenceReporter;

@@ -124,7 +124,7 @@ function guarded(action) {
   try {
     return action();
   } catch (error) {
-    fs.writeSync(2, `evidence: could not capture a test: ${error}\n`);
+    fs.writeSync(2, `evidence: while capturing: ${error}\n`);
     return undefined;
   }
 }

@@ -3,6 +3,7 @@
 const fs = require('node:fs');
 const { createRequire } = require('node:module');
 const path = require('node:path');
+const ownTracing = require('./own-tracing.cjs');
 const spool = require('./spool.cjs');
 
 /**
@@ -12,6 +13,15 @@ const spool = require('./spool.cjs');
  * @typedef {{startIfNeeded?: (setting: Setting) => Promise<void>, artifactsDir?: () => string}} Tracing
  * @typedef {import('@playwright/test').TestInfo & {_tracing?: Tracing}} TestInfo
  */
+
+/** @param {string} name one of the runner's own packages */
+const load = name => createRequire(process.argv[1])(name);
+
+/**
+ * The test that began last. The fixtures of a worker are torn down after it has ended.
+ * @type {TestInfo}
+ */
+let latest;
 
 /**
  * Traces with the user's own options, and also where test.use() overrides the configuration.
@@ -35,15 +45,29 @@ function forceTracing(tracing, wanted, light) {
   };
 }
 
+const contextWatcher = {
+  /** @param {import('@playwright/test').BrowserContext} context */
+  runAfterCreateBrowserContext(context) {
+    ownTracing.share(context.tracing, () => ({ testId: latest.testId, runner: /** @type {any} */ (latest._tracing) }));
+  },
+};
+
 /**
  * @param {TestInfo} testInfo
  * @param {Plan} plan
  */
 function capture(testInfo, plan) {
+  if (!latest) load('playwright-core')._instrumentation?.addListener(contextWatcher);
+  latest = testInfo;
   const folder = spool.attemptFolder(plan, testInfo.testId, testInfo.retry);
   const wanted = { ...plan.projects[testInfo.project.name] };
   forceTracing(testInfo._tracing ?? {}, wanted, plan.light);
-  fs.writeFileSync(path.join(folder, 'worker.json'), JSON.stringify({ pid: process.pid, artifacts: testInfo._tracing?.artifactsDir?.() }));
+  const chromium = testInfo.project.use.launchOptions?.executablePath ?? load('playwright-core').chromium.executablePath();
+  fs.writeFileSync(path.join(folder, 'worker.json'), JSON.stringify({
+    pid: process.pid,
+    artifacts: testInfo._tracing?.artifactsDir?.(),
+    chromium: fs.existsSync(chromium) && /chrom/i.test(chromium) ? chromium : undefined,
+  }));
 
   const attach = testInfo.attachments.push.bind(testInfo.attachments);
   /** @param {TestInfo['attachments'][number]} attachment */
@@ -68,7 +92,7 @@ if (send && planned) {
   /** @type {(message: any, ...rest: any[]) => boolean} */
   const watched = (message, ...rest) => {
     if (message?.params?.method === 'testBegin') {
-      spool.guarded(() => capture(createRequire(process.argv[1])('playwright/test').test.info(), JSON.parse(planned)));
+      spool.guarded(() => capture(load('playwright/test').test.info(), JSON.parse(planned)));
     }
     return send(message, ...rest);
   };
