@@ -7,5 +7,8 @@ func commands() []func(*app) *cobra.Command {
 		// Help sorts them by name within their groups.
 		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
 		newLinkCommand, newUnlinkCommand, newGCCommand, newServeCommand, newTokenCommand, newPushCommand,
+		newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
+		newUpCommand, newStatusCommand, newReleaseCommand, newListCommand, newLaneDaemonCommand,
+		newScreenshotCommand, newVideoCommand, newTraceCommand, newLogsCommand, newFindingCommand,
 	}
 }

@@ -1,0 +1,148 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"evidence/internal/browser"
+	"evidence/internal/bundle"
+	"evidence/internal/config"
+)
+
+// The names in a failure's folder.
+const (
+	pictureName = "screenshot.png"
+	pageName    = "page.txt"
+)
+
+// Trace returns all that the browser has recorded so far, not redacted. Close it when done.
+// record.Input's Since, or trace.Window, cuts it to a time.
+func (l *Lane) Trace() (*bundle.Bundle, error) { return browser.ReadTrace(l.browserDir()) }
+
+// browserTarget is a lane's Chromium.
+type browserTarget struct {
+	lane    *Lane
+	session *browser.Session
+
+	mu sync.Mutex
+	// saved is when a trace was last saved.
+	saved time.Time
+}
+
+// openBrowser sets l.BrowserEndpoint.
+func openBrowser(ctx context.Context, l *Lane, cfg *config.Config, progress io.Writer) (*browserTarget, error) {
+	session, err := browser.Open(ctx, browser.Options{
+		Dir: l.browserDir(), SocketDir: l.socketDir(), Executable: cfg.Browser.Executable,
+		Headed: l.Headed, CDPPort: l.CDPPort, FollowDevTools: l.Driver == AgentBrowser,
+		StorageState: l.StorageState, DiskLimit: cfg.Browser.Limit(),
+		Console: l.OpenLog(consoleLog), Log: l.OpenLog(driverLog), Progress: progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.BrowserEndpoint = session.Endpoint()
+	if err := l.writeDriverConfig(); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	return &browserTarget{lane: l, session: session}, nil
+}
+
+func (b *browserTarget) Ready(_ context.Context, c *Capture) error {
+	repair, err := b.session.Revive()
+	if repair != "" {
+		c.Notef("%s", b.lane.redactText(repair))
+	}
+	return err
+}
+
+func (b *browserTarget) Screenshot(_ context.Context, c *Capture) error {
+	picture, err := b.session.Screenshot()
+	if err != nil {
+		return err
+	}
+	return c.Write("screenshot-browser.png", picture)
+}
+
+func (b *browserTarget) StartVideo(_ context.Context, dir string) error {
+	return b.session.StartVideo(filepath.Join(dir, "video-browser.webm"))
+}
+
+func (b *browserTarget) StopVideo(_ context.Context, c *Capture) error {
+	notes, err := b.session.StopVideo()
+	c.notes = append(c.notes, notes...)
+	return err
+}
+
+func (b *browserTarget) StartTrace(context.Context) error {
+	if b.lane.Driver == AgentBrowser {
+		return b.session.StartProfile()
+	}
+	return nil // Playwright's runs from the start
+}
+
+func (b *browserTarget) StopTrace(_ context.Context, c *Capture) error {
+	if b.lane.Driver == Playwright {
+		return b.saveTrace(c, c.Dir, c.Since)
+	}
+	if c.Since.IsZero() {
+		return errNoTrace(KindBrowser)
+	}
+	return writeFile(filepath.Join(c.Dir, "trace.json"), func(w io.Writer) error {
+		complete, err := b.session.StopProfile(w)
+		if err == nil && !complete {
+			c.Notef("the DevTools trace filled its buffer, so it lacks its earliest events")
+		}
+		return err
+	})
+}
+
+func (b *browserTarget) saveTrace(c *Capture, dir string, since time.Time) error {
+	started := time.Now()
+	if err := c.writeTrace(dir, since); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.saved = started
+	return nil
+}
+
+func (b *browserTarget) hasUnsavedActions() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.lane.Driver == Playwright && b.session.LastAction().After(b.saved)
+}
+
+// Logs adds the console even when it is empty, which says that the pages printed nothing.
+func (b *browserTarget) Logs(_ context.Context, c *Capture) error {
+	if exists(filepath.Join(c.Dir, consoleLog)) {
+		return nil
+	}
+	return c.Write(consoleLog, nil)
+}
+
+func (b *browserTarget) Failure(_ context.Context, c *Capture) error {
+	view := b.session.View(c.Since)
+	c.notes = append(c.notes, view.Gaps...)
+	var failures []error
+	if view.Picture != nil {
+		failures = append(failures, c.Write(pictureName, view.Picture))
+	}
+	if view.URL != "" {
+		failures = append(failures, c.Write(pageName, fmt.Appendf(nil, "URL: %s\nTitle: %s\n\n%s\n", view.URL, view.Title, view.Outline)))
+	}
+	// The whole session, since what led up to a failed command is often in the commands before it.
+	return errors.Join(append(failures,
+		c.CopyLog(consoleLog, "console.txt", time.Time{}),
+		b.saveTrace(c, filepath.Join(c.Dir, "trace"), time.Time{}))...)
+}
+
+func (b *browserTarget) Close() error {
+	b.lane.dismissAgentBrowser()
+	return b.session.Close()
+}

@@ -1,0 +1,196 @@
+package lane
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"evidence/internal/bundle"
+	"evidence/internal/trace"
+)
+
+// Saved is what a command put into the evidence folder.
+type Saved struct {
+	// Path is absolute, or "" when nothing was written.
+	Path string `json:"path,omitempty"`
+	// More are further files, such as the later parts of a video that could not be joined.
+	More []string `json:"more,omitempty"`
+	// Notes name what is missing from it, and what else the user should know.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Paths lists everything that was written.
+func (s *Saved) Paths() []string {
+	if s.Path == "" {
+		return s.More
+	}
+	return append([]string{s.Path}, s.More...)
+}
+
+// Capture is a folder that is being filled. It reaches the evidence folder whole and redacted, or not at all.
+type Capture struct {
+	Dir   string
+	Since time.Time
+
+	lane    *Lane
+	notes   []string
+	secrets *secrets // opened on first use
+}
+
+// Notef tells the user something about the capture, such as what is missing from it.
+func (c *Capture) Notef(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
+}
+
+// Write adds a file.
+func (c *Capture) Write(name string, content []byte) error {
+	path := filepath.Join(c.Dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
+}
+
+const traceFileName = "trace.zip"
+
+// writeTrace adds the browser's trace from since on, as dir/trace.zip.
+func (c *Capture) writeTrace(dir string, since time.Time) error {
+	if err := c.openSecrets(); err != nil {
+		return err
+	}
+	recorded := c.secrets.trace
+	if recorded == nil {
+		return errors.New("the browser has recorded no trace")
+	}
+	c.notes = append(c.notes, recorded.Gaps...)
+	if !since.IsZero() {
+		window, err := trace.Window(recorded, since)
+		if err != nil {
+			return fmt.Errorf("cut the trace: %w", err)
+		}
+		defer window.Close()
+		recorded = window
+	}
+	return writeFile(filepath.Join(dir, traceFileName), recorded.WriteZip)
+}
+
+func (c *Capture) openSecrets() (err error) {
+	if c.secrets == nil {
+		c.secrets, err = c.lane.openSecrets()
+	}
+	return err
+}
+
+// redact cleans every file but the trace, which is written clean.
+func (c *Capture) redact() error {
+	if err := c.openSecrets(); err != nil {
+		return err
+	}
+	return filepath.WalkDir(c.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || entry.Name() == traceFileName {
+			return err
+		}
+		raw, err := bundle.FromFile(entry.Name(), path)
+		if err != nil {
+			return err
+		}
+		clean, err := c.secrets.File(raw)
+		if err != nil || clean == raw {
+			return err
+		}
+		return writeFile(path, func(w io.Writer) error {
+			_, err := clean.WriteTo(w)
+			return err
+		})
+	})
+}
+
+func (c *Capture) close() {
+	if c.secrets != nil {
+		c.secrets.close()
+	}
+}
+
+// stage runs work on an empty capture, and removes what it leaves.
+func (l *Lane) stage(since time.Time, work func(*Capture) (*Saved, error)) (*Saved, error) {
+	if err := os.MkdirAll(l.Scratch(), 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(l.Scratch(), "capture-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	c := &Capture{Dir: dir, Since: since, lane: l}
+	defer c.close()
+	return work(c)
+}
+
+// captureFolder publishes what fill writes as the folder <stamp>-name.
+func (l *Lane) captureFolder(name string, since time.Time, fill func(*Capture) error) (*Saved, error) {
+	return l.stage(since, func(c *Capture) (*Saved, error) {
+		if err := fill(c); err != nil {
+			return nil, err
+		}
+		if err := c.redact(); err != nil {
+			return nil, fmt.Errorf("redact %s: %w", name, err)
+		}
+		for i, note := range c.notes {
+			c.notes[i] = c.secrets.Text(note)
+		}
+		path, err := l.NewPath(name)
+		if err != nil {
+			return nil, err
+		}
+		return &Saved{Path: path, Notes: c.notes}, os.Rename(c.Dir, path)
+	})
+}
+
+// publishFiles moves each picture or video of a capture into the evidence folder.
+func (l *Lane) publishFiles(c *Capture) (*Saved, error) {
+	entries, err := os.ReadDir(c.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	saved := &Saved{Notes: c.notes}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || info.Size() == 0 {
+			continue
+		}
+		path, err := l.NewPath(entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		if err := os.Rename(filepath.Join(c.Dir, entry.Name()), path); err != nil {
+			return nil, err
+		}
+		if saved.Path == "" {
+			saved.Path = path
+		} else {
+			saved.More = append(saved.More, path)
+		}
+	}
+	return saved, nil
+}
+
+func (l *Lane) videoDir(kind Kind) string { return l.Scratch("video-" + string(kind)) }
+
+// writeFile replaces path in one step, so write may read from it.
+func writeFile(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

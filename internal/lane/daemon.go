@@ -1,0 +1,238 @@
+package lane
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"evidence/internal/problem"
+)
+
+// daemon owns one lane's processes.
+type daemon struct {
+	home    string
+	environ []string
+	// closing ends when a release begins, which interrupts an Up. done ends once the lane has ended.
+	closing, done         context.Context
+	beginClosing, setDone func()
+
+	lifecycle sync.Mutex   // one up or release at a time; guards services and hooks
+	captures  sync.RWMutex // read-held by captures, so that a release waits for them
+	recording sync.Mutex   // one start or stop at a time
+	services  map[string]*process
+	hooks     []*process
+
+	mu      sync.Mutex // guards the fields below
+	record  *Lane
+	targets map[Kind]Target
+}
+
+// Serve is the daemon: it makes the lane that input describes, reports its folder on standard output,
+// and runs until the lane ends.
+func Serve(ctx context.Context, input io.Reader, environ []string) error {
+	var b birth
+	if err := json.NewDecoder(input).Decode(&b); err != nil {
+		return problem.Usage("this command is started by `evidence up`")
+	}
+	l, err := create(b.Home, b.Worktree, b.ConfigPath)
+	if err != nil {
+		return err
+	}
+	defer l.lock.Close()
+	listener, err := l.listen()
+	if err == nil {
+		err = errors.Join(installShims(l, environ), l.save())
+	}
+	if err != nil {
+		return errors.Join(err, l.remove())
+	}
+	fmt.Print(l.dir)
+	if err := redirectOutput(l.Path("logs", "daemon.log")); err != nil {
+		return err
+	}
+
+	d := &daemon{home: b.Home, environ: environ, record: l, targets: map[Kind]Target{}, services: map[string]*process{}}
+	d.closing, d.beginClosing = context.WithCancel(ctx)
+	d.done, d.setDone = context.WithCancel(ctx)
+	go d.watch()
+	context.AfterFunc(d.done, func() { listener.Close() })
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return nil
+		} else if err == nil {
+			answering.Go(func() { answer(conn, d.handle) })
+		}
+	}
+}
+
+func (l *Lane) listen() (net.Listener, error) {
+	dir, err := l.makeSocketDir()
+	if err != nil {
+		return nil, err
+	}
+	l.Socket = filepath.Join(dir, "control.sock")
+	listener, err := net.Listen("unix", l.Socket)
+	if err != nil {
+		return nil, err
+	}
+	return listener, os.Chmod(l.Socket, 0o600)
+}
+
+// watch releases the lane on a signal, and when nobody could ask for that any more.
+func (d *daemon) watch() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	l := d.lane()
+	for tick, wanted := time.Tick(2*time.Second), true; wanted; {
+		select {
+		case <-d.done.Done():
+			return
+		case <-signals:
+			wanted = false
+		case <-tick:
+			wanted = exists(l.Path(recordName)) && exists(l.Worktree) && exists(l.Socket)
+		}
+	}
+	if _, err := d.release(Released); err != nil {
+		l.logf("release: %v", err)
+	}
+}
+
+func (d *daemon) handle(ctx context.Context, req request, progress io.Writer) (*Saved, error) {
+	switch req.Op {
+	case opUp:
+		return nil, d.up(ctx, req.Up, progress)
+	case opRelease:
+		return d.release(Released)
+	}
+	d.captures.RLock()
+	defer d.captures.RUnlock()
+	if d.closing.Err() != nil {
+		return nil, d.errEnded()
+	}
+	switch req.Op {
+	case opReady:
+		return d.ready(ctx)
+	case opLogs:
+		return d.logs(ctx, req.Kind, req.Since)
+	case opFailure:
+		return d.failure(ctx, req.Failure)
+	}
+
+	kind, err := d.lane().Pick(req.Kind)
+	if err != nil {
+		return nil, err
+	}
+	if d.target(kind) == nil {
+		return nil, problem.New(problem.CannotTell, "the lane's %s is still starting", kind).WithHint("wait for `evidence up` to finish")
+	}
+	capture := map[operation]func(context.Context, Kind) (*Saved, error){
+		opScreenshot: d.screenshot, opLook: d.look,
+		opVideoStart: d.startVideo, opVideoStop: d.stopVideo,
+		opTraceStart: d.startTrace, opTraceStop: d.stopTrace,
+	}[req.Op]
+	if capture == nil {
+		return nil, problem.Usage("the lane was started by a version of evidence that lacks %q", req.Op).
+			WithHint("run `evidence release`, then `evidence up`")
+	}
+	// A recording is finished properly even if its caller is interrupted.
+	return capture(context.WithoutCancel(ctx), kind)
+}
+
+func (d *daemon) errEnded() error {
+	return problem.New(problem.CannotTell, "%w is up: lane %s has just ended", ErrNoLane, d.lane().ID).WithHint("start one with `evidence up`")
+}
+
+// release ends the lane. Every step runs, whatever became of those before it.
+func (d *daemon) release(state State) (*Saved, error) {
+	d.beginClosing()
+	d.lifecycle.Lock()
+	defer d.lifecycle.Unlock()
+	return d.shutDown(state)
+}
+
+func (d *daemon) shutDown(state State) (*Saved, error) {
+	d.beginClosing()
+	if !d.lane().Live() {
+		return &Saved{}, nil
+	}
+	defer d.setDone()
+	ctx := context.Background()
+	d.captures.Lock()
+	saved, err := d.finishRecordings(ctx)
+	failures := []error{err}
+	d.captures.Unlock()
+
+	for _, kind := range d.lane().Kinds() {
+		if target := d.target(kind); target != nil {
+			failures = append(failures, target.Close())
+		}
+	}
+	stopAll(slices.Collect(maps.Values(d.services)))
+	failures = append(failures, d.lane().tearDown(ctx, d.environ))
+	stopAll(d.hooks)
+
+	d.lane().logf("lane %s", state)
+	if state == Failed {
+		_, err := d.lane().captureLogs(time.Time{}, func(*Capture) error { return nil })
+		failures = append(failures, err)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	ended := *d.record
+	failures = append(failures, ended.end(state))
+	d.record = &ended
+	return saved, errors.Join(failures...)
+}
+
+// lane returns the record as it is now. It is never changed afterwards.
+func (d *daemon) lane() *Lane {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.record
+}
+
+// update saves a changed copy of the record.
+func (d *daemon) update(change func(*Lane)) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	next := *d.record
+	next.Ports, next.Videos, next.Traces = cloned(next.Ports), cloned(next.Videos), cloned(next.Traces)
+	change(&next)
+	d.record = &next
+	return next.save()
+}
+
+func cloned[K comparable, V any](m map[K]V) map[K]V { return maps.Collect(maps.All(m)) }
+
+func (d *daemon) target(kind Kind) Target {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.targets[kind]
+}
+
+func (d *daemon) hold(kind Kind, target Target) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.targets[kind] = target
+}
+
+// others lists the other live lanes.
+func (d *daemon) others() ([]*Lane, error) {
+	lanes, err := readRecords(d.home)
+	return slices.DeleteFunc(lanes, func(l *Lane) bool { return !l.Live() || l.ID == d.lane().ID }), err
+}

@@ -1,0 +1,184 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/bundle"
+	"evidence/internal/record"
+	"evidence/internal/terminal"
+)
+
+// OrOwnFolder returns the folder's lane or, without one, a lane that is only an evidence folder.
+// leave ends such a lane, and removes it if nothing was written to it.
+func (c *Caller) OrOwnFolder() (l *Lane, leave func() error, err error) {
+	if l, err = c.Lane(); err == nil {
+		return l, func() error { return nil }, l.rememberSecrets(c.Environ)
+	} else if !errors.Is(err, ErrNoLane) {
+		return nil, nil, err
+	}
+	cfg, err := c.Config()
+	if err != nil {
+		return nil, nil, err
+	}
+	c.sweep()
+	worktree, _ := worktreeOf(c.Dir)
+	if l, err = create(c.Home, worktree, cfg.Path); err != nil {
+		return nil, nil, err
+	}
+	l.State, l.FolderOnly = Running, true
+	leave = func() error { return errors.Join(l.end(Finished), l.lock.Close()) }
+	if err := errors.Join(l.rememberSecrets(c.Environ), installShims(l, c.Environ), l.save()); err != nil {
+		return nil, nil, errors.Join(err, leave())
+	}
+	return l, leave, nil
+}
+
+// Exec is one command's stay in a lane.
+type Exec struct {
+	Lane *Lane
+	// Env is added to the command's environment.
+	Env []string
+	// Output takes a copy of the command's output, from any number of goroutines.
+	Output io.Writer
+	// Run and Build, if set before Finish, are those of a failed command's attempt.
+	Run, Build string
+	// Kept and Attempt are what Finish kept of a failure.
+	Kept    *Saved
+	Attempt *attempt.Manifest
+
+	caller  *Caller
+	argv    []string
+	started time.Time
+	output  *boundedOutput
+	leave   func() error
+}
+
+// Enter prepares the folder's lane, or a folder of its own, for a command. Call Finish once, whatever happens.
+func (c *Caller) Enter(ctx context.Context, argv []string) (*Exec, error) {
+	l, leave, err := c.OrOwnFolder()
+	if err != nil {
+		return nil, err
+	}
+	e := &Exec{Lane: l, Env: l.Env(c.Environ), caller: c, argv: argv, output: &boundedOutput{limit: maxOutput}, leave: leave}
+	e.Output = e.output
+	if !l.FolderOnly {
+		// A command may be the very one that mends the lane, so it runs in any case.
+		if err := e.prepare(ctx); err != nil {
+			c.notef("%v", err)
+		}
+		l.logf("exec %s", commandLine(argv))
+	}
+	e.started = now()
+	return e, nil
+}
+
+func (e *Exec) prepare(ctx context.Context) error {
+	repairs, err := e.Lane.call(ctx, request{Op: opReady}, e.caller.notes())
+	if err != nil {
+		return err
+	}
+	for _, note := range repairs.Notes {
+		e.caller.notef("%s", note)
+	}
+	if e.Lane.Driver == "" {
+		return nil
+	}
+	return e.Lane.attachCLI(ctx, e.argv, slices.Concat(e.caller.Environ, e.Env), e.caller.Dir)
+}
+
+// Finish keeps the evidence of a command that failed. Unless recordedTests says that attempts of its own
+// already tell of the failure, it also stores one attempt of kind "command".
+func (e *Exec) Finish(ctx context.Context, exitCode int, recordedTests bool) (err error) {
+	defer func() { err = errors.Join(err, e.leave()) }()
+	if exitCode == 0 {
+		return nil
+	}
+	ended := now()
+	l := e.Lane
+	if !l.FolderOnly {
+		if l, err = load(l.dir); err != nil { // the command may have added to the lane, or released it
+			return err
+		}
+	}
+	verdict := fmt.Sprintf("%s exited with code %d", commandLine(e.argv), exitCode)
+	l.logf("%s", verdict)
+	failure := Failure{
+		Name: commandName(e.argv), Since: e.started,
+		Files: map[string][]byte{outputName: e.output.bytes(), "failure.txt": []byte(verdict + "\n")},
+	}
+	if l.Driver != "" && l.Live() {
+		failure.Kind = KindBrowser
+	}
+	if e.Kept, err = e.caller.KeepFailure(ctx, l, failure); err != nil {
+		return fmt.Errorf("keep the failure: %w", err)
+	}
+	e.caller.notef("Kept the failure in %s", e.Kept.Path)
+	for _, note := range e.Kept.Notes {
+		e.caller.notef("  %s", note)
+	}
+	if recordedTests {
+		return nil
+	}
+	return e.record(ctx, l, verdict, ended)
+}
+
+const outputName = "output.txt"
+
+func (e *Exec) record(ctx context.Context, l *Lane, verdict string, ended time.Time) error {
+	input := record.Input{
+		Kind: attempt.KindCommand, Run: e.Run, Build: e.Build, Outcome: attempt.Failed,
+		Test: attempt.Test{Title: commandLine(e.argv)}, Errors: []string{verdict},
+		Started: e.started, Ended: ended, Since: e.started,
+		Environment: attempt.Environment{Source: "exec", Lane: l.ID},
+		Secrets:     l.Secrets(), Gaps: e.Kept.Notes,
+	}
+	for _, name := range []string{outputName, pageName} {
+		if entry, err := bundle.FromFile(name, filepath.Join(e.Kept.Path, name)); err == nil {
+			input.Attachments = append(input.Attachments, record.Attachment{Entry: entry, Kind: attempt.FileLog, ContentType: "text/plain"})
+		}
+	}
+	if picture, err := bundle.FromFile(pictureName, filepath.Join(e.Kept.Path, pictureName)); err == nil {
+		input.EndScreenshot = picture
+	}
+	var err error
+	if l.Driver != "" && l.Live() {
+		if input.Trace, err = l.Trace(); err != nil {
+			return err
+		}
+		defer input.Trace.Close()
+	}
+	if e.Attempt, err = e.caller.Record(ctx, input); err != nil {
+		return fmt.Errorf("store the failed command: %w", err)
+	}
+	e.caller.notef("Stored it as attempt %s", attempt.ShortID(e.Attempt.ID))
+	return nil
+}
+
+var (
+	plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+	notInName = regexp.MustCompile(`[^\pL\pN_.-]+`)
+)
+
+// commandLine spells argv as it would be typed.
+func commandLine(argv []string) string {
+	words := slices.Clone(argv)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = shellQuote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func commandName(argv []string) string {
+	return notInName.ReplaceAllString(terminal.Clip(filepath.Base(argv[0]), 40), "_")
+}

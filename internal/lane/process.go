@@ -1,0 +1,113 @@
+package lane
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// stopGrace is how long a process may take to leave before it is killed.
+const stopGrace = 5 * time.Second
+
+// keeper runs a shell command, $1, beside a watcher that ends their whole process group once file 3 closes,
+// as it does when the daemon dies. The watcher also keeps the group's id from being reused, so signalling it is safe.
+const keeper = `(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 5; kill -KILL 0) >/dev/null 2>&1 &
+exec sh -c "$1" 3<&-`
+
+// process is a shell command with everything that it starts.
+type process struct {
+	cmd      *exec.Cmd
+	lifeline *os.File
+	// exited closes when the command itself has, with err set; drained, when nothing can write to its output any more.
+	exited, drained chan struct{}
+	err             error
+}
+
+// startProcess closes output once it is drained.
+func startProcess(script, dir string, env []string, output io.WriteCloser) (*process, error) {
+	outputEnd, childOutput, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childOutput.Close()
+	childLifeline, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childLifeline.Close()
+
+	cmd := exec.Command("sh", "-c", keeper, "sh", script)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = dir, env, childOutput, childOutput, []*os.File{childLifeline}
+	if err = detach(cmd); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		outputEnd.Close()
+		lifeline.Close()
+		return nil, err
+	}
+	p := &process{cmd: cmd, lifeline: lifeline, exited: make(chan struct{}), drained: make(chan struct{})}
+	go func() {
+		p.err = cmd.Wait()
+		close(p.exited)
+	}()
+	go func() {
+		_, _ = io.Copy(output, outputEnd) // logs never refuse a write
+		outputEnd.Close()
+		output.Close()
+		close(p.drained)
+	}()
+	return p, nil
+}
+
+// wait returns when the command exits. What it left in the background runs on until stop.
+func (p *process) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-p.exited:
+	}
+	select {
+	case <-p.drained:
+	case <-time.After(200 * time.Millisecond):
+	}
+	return p.err
+}
+
+// over reports whether the command has exited and left nothing behind that writes to its log.
+func (p *process) over() bool { return closed(p.exited) && closed(p.drained) }
+
+func (p *process) stop() {
+	defer p.lifeline.Close()
+	terminateGroup(p.cmd.Process.Pid)
+	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
+	defer cancel()
+	for _, event := range []chan struct{}{p.exited, p.drained} {
+		select {
+		case <-event:
+		case <-grace.Done():
+		}
+	}
+	killGroup(p.cmd.Process.Pid)
+	<-p.exited
+}
+
+func stopAll(processes []*process) {
+	var stopping sync.WaitGroup
+	for _, p := range processes {
+		stopping.Go(p.stop)
+	}
+	stopping.Wait()
+}
+
+func closed(event chan struct{}) bool {
+	select {
+	case <-event:
+		return true
+	default:
+		return false
+	}
+}

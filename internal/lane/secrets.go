@@ -1,0 +1,121 @@
+package lane
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"evidence/internal/browser"
+	"evidence/internal/bundle"
+	"evidence/internal/redact"
+)
+
+// secrets is a redactor that knows all that the lane knows: a password typed an hour ago may be in today's log.
+type secrets struct {
+	*redact.Redactor
+	// trace is the browser's whole trace, redacted, or nil.
+	trace *bundle.Bundle
+	raw   *bundle.Bundle
+}
+
+func (l *Lane) openSecrets() (*secrets, error) {
+	cfg, err := l.config()
+	if err != nil {
+		return nil, err
+	}
+	s := &secrets{Redactor: redact.New(cfg.Redact, os.Getenv)}
+	for _, pair := range l.rememberedSecrets() {
+		name, value, _ := strings.Cut(pair, "=")
+		s.Add(name, value)
+	}
+	if l.Driver == "" || !exists(l.browserDir()) {
+		return s, nil
+	}
+	if s.raw, err = browser.ReadTrace(l.browserDir()); err == nil {
+		s.trace, err = s.Trace(s.raw)
+	}
+	if err != nil {
+		s.close()
+		return nil, fmt.Errorf("read the browser's trace: %w", err)
+	}
+	s.trace.Gaps = s.raw.Gaps
+	return s, nil
+}
+
+func (s *secrets) close() {
+	for _, b := range []*bundle.Bundle{s.trace, s.raw} {
+		if b != nil {
+			_ = b.Close() // only read
+		}
+	}
+	s.Close()
+}
+
+// rememberSecrets keeps the values of redact.env that one command was given, for captures that other processes make.
+func (l *Lane) rememberSecrets(environ []string) error {
+	cfg, err := l.config()
+	if err != nil {
+		return err
+	}
+	for _, name := range cfg.Redact.Env {
+		value := lookup(environ, name)
+		if value == "" {
+			continue
+		}
+		pair := name + "=" + value
+		sum := sha256.Sum256([]byte(pair))
+		err := writeFile(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {
+			_, err := io.WriteString(w, pair)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rememberedSecrets returns NAME=value pairs. A name can have had several values.
+func (l *Lane) rememberedSecrets() []string {
+	entries, _ := os.ReadDir(l.Scratch("secrets")) // absent until there is one
+	var pairs []string
+	for _, entry := range entries {
+		if pair, err := os.ReadFile(l.Scratch("secrets", entry.Name())); err == nil && !strings.HasPrefix(entry.Name(), ".") {
+			pairs = append(pairs, string(pair))
+		}
+	}
+	return pairs
+}
+
+// Secrets returns the lane's remembered secrets by placeholder name, for record.Input.
+func (l *Lane) Secrets() map[string]string {
+	byName := map[string]string{}
+	for _, pair := range l.rememberedSecrets() {
+		name, value, _ := strings.Cut(pair, "=")
+		for n, first := 2, name; byName[name] != ""; n++ {
+			name = fmt.Sprintf("%s_%d", first, n)
+		}
+		byName[name] = value
+	}
+	return byName
+}
+
+// redactText cleans a message that quotes a log.
+func (l *Lane) redactText(text string) string {
+	s, err := l.openSecrets()
+	if err != nil {
+		return fmt.Sprintf("(not shown, as it could not be redacted: %v)", err)
+	}
+	defer s.close()
+	return s.Text(text)
+}
+
+// redactLogs cleans the logs in place, since they outlive the trace that knows their secrets.
+func (l *Lane) redactLogs() error {
+	c := &Capture{Dir: l.Path("logs"), lane: l}
+	defer c.close()
+	return c.redact()
+}

@@ -1,0 +1,195 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"evidence/internal/config"
+	"evidence/internal/problem"
+)
+
+// withFreePorts saves the ports that assign takes. They are free now, and no other lane has been promised them.
+func (d *daemon) withFreePorts(ctx context.Context, assign func(l *Lane, next func() int)) error {
+	return withMachineLock(ctx, d.home, func() error {
+		lanes, err := d.others()
+		if err != nil {
+			return err
+		}
+		taken := map[int]bool{}
+		for _, l := range append(lanes, d.lane()) {
+			taken[l.CDPPort] = true
+			for _, port := range l.Ports {
+				taken[port] = true
+			}
+		}
+		var listenErr error
+		next := func() int {
+			for {
+				listener, err := net.Listen("tcp", "127.0.0.1:0")
+				if err != nil {
+					listenErr = fmt.Errorf("find a free port: %w", err)
+					return 0
+				}
+				port := listener.Addr().(*net.TCPAddr).Port
+				listener.Close()
+				if !taken[port] {
+					taken[port] = true
+					return port
+				}
+			}
+		}
+		saveErr := d.update(func(l *Lane) { assign(l, next) })
+		return errors.Join(listenErr, saveErr)
+	})
+}
+
+func (d *daemon) assignPorts(ctx context.Context, cfg *config.Config) error {
+	return d.withFreePorts(ctx, func(l *Lane, next func() int) {
+		for name := range cfg.Services {
+			if l.Ports[name] == 0 {
+				l.Ports[name] = next()
+			}
+		}
+	})
+}
+
+// startServices starts those that are not running, all at once, and waits until each is ready.
+func (d *daemon) startServices(ctx context.Context, cfg *config.Config, progress io.Writer) error {
+	l := d.lane()
+	waiting, ctx := errgroup.WithContext(ctx)
+	for _, name := range slices.Sorted(maps.Keys(cfg.Services)) {
+		service, logName := cfg.Services[name], filepath.Join("services", name+".log")
+		if p := d.services[name]; p == nil || p.over() {
+			if p != nil {
+				p.stop()
+				delete(d.services, name)
+			}
+			fmt.Fprintf(progress, "Starting %s on port %d\n", name, l.Ports[name])
+			p, err := l.startShell(service.Start, logName, d.environ, "PORT="+strconv.Itoa(l.Ports[name]))
+			if err != nil {
+				return fmt.Errorf("start the service %s: %w", name, err)
+			}
+			d.services[name] = p
+		}
+		p := d.services[name]
+		waiting.Go(func() error {
+			err := awaitReady(ctx, p, l.readyAddress(cfg, name), service.Patience())
+			if err == nil || errors.Is(err, context.Canceled) {
+				return err
+			}
+			return problem.New(problem.No, "the service %s %v%s", name, err, l.logEnd(logName)).
+				WithHint("services.%s in %s must stay in the foreground and listen on $PORT; its timeout sets how long to wait", name, l.ConfigPath)
+		})
+	}
+	return waiting.Wait()
+}
+
+func awaitReady(ctx context.Context, p *process, address string, patience time.Duration) error {
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var reason error
+	for {
+		err := probe(waiting, address)
+		if err == nil {
+			return nil
+		}
+		if reason == nil || waiting.Err() == nil {
+			reason = err
+		}
+		if closed(p.exited) && (p.wait(ctx) != nil || p.over()) {
+			return fmt.Errorf("exited (%s) before it was ready", p.cmd.ProcessState)
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-waiting.Done():
+			return cmp.Or(ctx.Err(), fmt.Errorf("was not ready at %s after %s (%v)", address, patience, reason)) //nolint:errorlint // not a cancellation
+		}
+	}
+}
+
+// probeClient asks only whether something answers, so it takes a development certificate and follows no redirect.
+var probeClient = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func probe(ctx context.Context, address string) error {
+	if host, ok := strings.CutPrefix(address, "tcp://"); ok {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", host)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := probeClient.Do(request)
+	if err != nil {
+		return cmp.Or(errors.Unwrap(err), err) // without the address again
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusInternalServerError {
+		return fmt.Errorf("it answers %s", response.Status)
+	}
+	return nil
+}
+
+func (l *Lane) readyAddress(cfg *config.Config, service string) string {
+	return l.expand(cmp.Or(cfg.Services[service].Ready, "tcp://localhost:$PORT"), service)
+}
+
+// expand fills in $PORT, as that of service, and the other services' port variables. Anything else stays as it is.
+func (l *Lane) expand(text, service string) string {
+	ports := map[string]int{"PORT": l.Ports[service]}
+	for name, port := range l.Ports {
+		ports[portVariable(name)] = port
+	}
+	return os.Expand(text, func(variable string) string {
+		if port := ports[variable]; port != 0 {
+			return strconv.Itoa(port)
+		}
+		return "$" + variable
+	})
+}
+
+// webService names the service that the browser opens: the one called web, else the only one that speaks HTTP.
+func webService(cfg *config.Config) string {
+	if _, ok := cfg.Services["web"]; ok {
+		return "web"
+	}
+	var names []string
+	for name, service := range cfg.Services {
+		if strings.HasPrefix(service.Ready, "http") {
+			names = append(names, name)
+		}
+	}
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
+
+func (l *Lane) webServiceURL(cfg *config.Config) string {
+	name := webService(cfg)
+	if name == "" {
+		return ""
+	}
+	return origin(strings.Replace(l.readyAddress(cfg, name), "tcp://", "http://", 1))
+}
