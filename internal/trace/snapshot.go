@@ -136,6 +136,16 @@ func (s *Snapshot) ChangedStyleSheet(url string) *bundle.Entry {
 	return nil
 }
 
+// ViewerID is the id under which Playwright's viewer files the snapshot: that of the runner's step, where there is one.
+func (s *Snapshot) ViewerID() string {
+	if s.frame != nil {
+		if call := s.frame.recording.callsByID[s.CallID]; call != nil {
+			return call.stepID
+		}
+	}
+	return s.CallID
+}
+
 // ResolveURL resolves a reference as a page at base would, or returns it unchanged if either is malformed.
 func ResolveURL(base, reference string) string {
 	reference = strings.TrimSpace(reference)

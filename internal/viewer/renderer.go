@@ -127,7 +127,7 @@ func (r *Renderer) Show(page playwright.Page, s *trace.Snapshot) error {
 	}
 	query := r.query()
 	query.Set("phase", s.Phase)
-	response, err := page.Goto(r.root + "snapshot/" + url.PathEscape(s.CallID) + "?" + query.Encode())
+	response, err := page.Goto(r.root + "snapshot/" + url.PathEscape(s.ViewerID()) + "?" + query.Encode())
 	if err != nil {
 		return fmt.Errorf("render the snapshot of %s: %w", s.URL, err)
 	}

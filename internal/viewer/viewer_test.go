@@ -31,7 +31,7 @@ func TestRendersOldAndNewSnapshots(t *testing.T) {
 	chromium, err := browser.Launch(driver, "")
 	testkit.Must(t, err)
 
-	for _, name := range []string{"1.40.1-library.zip", "1.66.1-test.zip"} {
+	for _, name := range []string{"1.40.1-library.zip", "1.53.2-test.zip", "1.66.1-test.zip"} {
 		b := testkit.Sample(t, "versions/"+name)
 		recorded, err := trace.Read(b)
 		testkit.Must(t, err)
