@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
+		newDiffCommand,
 		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
 		newLinkCommand, newUnlinkCommand, newGCCommand, newServeCommand, newTokenCommand, newPushCommand,
 		newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
