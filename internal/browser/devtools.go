@@ -17,7 +17,7 @@ import (
 var profileCategories = []string{
 	"devtools.timeline", "disabled-by-default-devtools.timeline", "disabled-by-default-devtools.timeline.frame",
 	"disabled-by-default-devtools.timeline.stack", "v8.execute", "disabled-by-default-v8.cpu_profiler",
-	"blink.console", "blink.user_timing", "latencyInfo", "loading", "toplevel",
+	"blink.console", "blink.user_timing", "latencyInfo", "loading",
 }
 
 // StartProfile starts a DevTools performance trace. Chromium keeps it in a ring buffer.

@@ -17,8 +17,8 @@ type relay struct {
 	session          *Session
 	client, upstream net.Conn
 
-	mu      sync.Mutex       // guards pending, and writes to client
-	pending map[int64]string // calls whose answers matter, by id
+	mu      sync.Mutex        // guards pending, and writes to client
+	pending map[string]string // calls whose answers matter, by id: a number or a string, as the client chose
 }
 
 func (s *Session) acceptClients() {
@@ -47,7 +47,7 @@ func (s *Session) serveClient(client net.Conn) {
 	}
 	defer upstream.Close()
 	s.logf("a client connected")
-	r := &relay{session: s, client: client, upstream: upstream, pending: map[int64]string{}}
+	r := &relay{session: s, client: client, upstream: upstream, pending: map[string]string{}}
 	go func() {
 		eachMessage(upstream, r.fromPlaywright)
 		client.Close()
@@ -83,7 +83,7 @@ type object = map[string]any
 func (r *relay) fromClient(message []byte) error {
 	s := r.session
 	fields := gjson.GetManyBytes(message, "id", "guid", "method")
-	id, target, method := fields[0].Int(), fields[1].Str, fields[2].Str
+	id, target, method := json.RawMessage(fields[0].Raw), fields[1].Str, fields[2].Str
 	switch {
 	case actions[method]:
 		s.actedOn(target)
@@ -106,14 +106,14 @@ func (r *relay) fromClient(message []byte) error {
 	return err
 }
 
-func (r *relay) expect(id int64, call string) {
+func (r *relay) expect(id json.RawMessage, call string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.pending[id] = call
+	r.pending[string(id)] = call
 }
 
 func (r *relay) fromPlaywright(message []byte) error {
-	id := gjson.GetBytes(message, "id").Int()
+	id := gjson.GetBytes(message, "id").Raw
 	r.mu.Lock()
 	call, expected := r.pending[id]
 	delete(r.pending, id)

@@ -52,8 +52,9 @@ type Session struct {
 	main playwright.BrowserContext
 	// upstream is Playwright's own socket for this Chromium.
 	upstream string
-	traced   map[playwright.BrowserContext]*tracing
-	traces   int
+	// traced names the files of each running trace: <name>.trace and <name>.network.
+	traced map[playwright.BrowserContext]string
+	traces int
 	// tabs are the open pages, with the active one last.
 	tabs       []*tab
 	lastURL    string
@@ -76,7 +77,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{options: options, done: make(chan struct{}), traced: map[playwright.BrowserContext]*tracing{}}
+	s := &Session{options: options, done: make(chan struct{}), traced: map[playwright.BrowserContext]string{}}
 	if _, err := InstallDriver(ctx, options.Progress); err != nil {
 		return nil, err
 	}

@@ -26,11 +26,6 @@ func tracesDir(dir string) string { return filepath.Join(dir, "traces") }
 
 func gapsFile(dir string) string { return filepath.Join(dir, "gaps.txt") }
 
-// tracing is our trace of one context. Its files are <name>.trace and <name>.network.
-type tracing struct {
-	name string
-}
-
 func (s *Session) startTracing(c playwright.BrowserContext) error {
 	s.mu.Lock()
 	name := "trace"
@@ -44,7 +39,7 @@ func (s *Session) startTracing(c playwright.BrowserContext) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.traced[c] = &tracing{name: name}
+	s.traced[c] = name
 	return nil
 }
 
@@ -113,6 +108,11 @@ func ReadTrace(dir string) (*bundle.Bundle, error) {
 	traces := tracesDir(dir)
 	awaitWrites(traces)
 	b := bundle.New()
+	lock := readersLock(dir)
+	if err := lock.RLock(); err != nil {
+		return nil, err
+	}
+	b.OnClose(lock.Close)
 	b.Gaps = readGaps(dir)
 	// The logs first: whatever they mention by then has been written.
 	for _, log := range traceLogs(traces) {

@@ -173,7 +173,10 @@ func (d *daemon) shutDown(state State) (*Saved, error) {
 	defer d.setDone()
 	ctx := context.Background()
 	d.captures.Lock()
-	saved, err := d.finishRecordings(ctx)
+	saved, err := &Saved{}, error(nil)
+	if exists(d.lane().Path(recordName)) { // else its files were deleted under it
+		saved, err = d.finishRecordings(ctx)
+	}
 	failures := []error{err}
 	d.captures.Unlock()
 

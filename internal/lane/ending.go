@@ -31,6 +31,7 @@ func endIfDead(l *Lane) (*Lane, error) {
 	if l.FolderOnly {
 		return l, l.end(Finished)
 	}
+	waitUntilStill(l.Scratch(), 300*time.Millisecond) // the browser and the video's encoder finish their files as they leave
 	l.logf("the lane's process died")
 	if err := l.salvage(); err != nil {
 		// The scratch folder is then the only copy, so it stays.
@@ -41,14 +42,16 @@ func endIfDead(l *Lane) (*Lane, error) {
 	if err := l.tearDown(context.Background(), os.Environ()); err != nil {
 		l.logf("%v", err)
 	}
-	return l, l.end(Died)
+	if err := l.end(Died); err != nil {
+		l.logf("clear up: %v", err) // and do not fail a command that is about another lane
+	}
+	return l, nil
 }
 
 // salvage moves what a dead lane had recorded into its evidence folder.
 func (l *Lane) salvage() error {
 	var failures []error
 	for kind := range l.Videos {
-		waitUntilStill(l.videoDir(kind), 500*time.Millisecond) // the encoder finishes the file once its input closes
 		_, err := l.publishFiles(&Capture{Dir: l.videoDir(kind)})
 		failures = append(failures, err)
 	}

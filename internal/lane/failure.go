@@ -2,6 +2,7 @@ package lane
 
 import (
 	"context"
+	"os"
 	"time"
 )
 
@@ -25,6 +26,9 @@ func (c *Caller) KeepFailure(ctx context.Context, l *Lane, f Failure) (*Saved, e
 			return saved, nil
 		}
 		unreachable = err
+	}
+	if l.State == Released {
+		defer os.RemoveAll(l.Scratch()) // which the capture makes again
 	}
 	if err := l.rememberSecrets(c.Environ); err != nil {
 		return nil, err
