@@ -20,7 +20,7 @@ linters:
           deny:
             - {pkg: evidence/, desc: the manifest imports nothing of ours}
         leaves:
-          files: ["**/internal/{archive,browser,bundle,cause,config,device,jira,npm,page,problem,redact,rules,store,terminal,trace,viewer}/**", "!$test"]
+          files: ["**/internal/{archive,browser,bundle,cause,config,device,jira,npm,page,problem,redact,rules,store,terminal,trace,traffic,viewer}/**", "!$test"]
           deny:
             - {pkg: evidence/internal/record, desc: a leaf must not import an operation}
             - {pkg: evidence/internal/query, desc: a leaf must not import an operation}

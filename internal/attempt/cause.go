@@ -17,7 +17,9 @@ type Cause struct {
 	// Signature is equal for failures that are one problem.
 	Signature string `json:"signature,omitempty"`
 	// Step is the step that failed, or 0 where none did.
-	Step     int            `json:"step,omitempty"`
+	Step int `json:"step,omitempty"`
+	// FromStep is the step during which trouble with the infrastructure began. Earlier findings are not its doing.
+	FromStep int            `json:"from_step,omitempty"`
 	Requests []CauseRequest `json:"requests,omitempty"`
 	// Errors are the console errors and uncaught exceptions that bear on the failure.
 	Errors []string `json:"errors,omitempty"`
