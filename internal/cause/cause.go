@@ -103,7 +103,7 @@ func (i *inquiry) conclude(v verdict) *attempt.Cause {
 func (i *inquiry) complaints() []trace.ConsoleLine {
 	var lines []trace.ConsoleLine
 	for _, line := range i.trace.Console {
-		if (line.Level == "error" || line.Level == "exception") && !line.Time.Before(i.since()) && !line.Time.After(i.at) &&
+		if (line.Level == "error" || line.Level == trace.LevelException) && !line.Time.Before(i.since()) && !line.Time.After(i.at) &&
 			!traffic.IsLoadNotice(line) && i.log.Author(line) != traffic.ThirdParty {
 			lines = append(lines, line)
 		}

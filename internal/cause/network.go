@@ -72,7 +72,7 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 		return isNeeded(r) && r.Status <= 0 && traffic.InFlight(r, i.at) && !r.Start.Before(i.since())
 	})
 	complaints := i.complaints()
-	exception := slices.IndexFunc(complaints, func(line trace.ConsoleLine) bool { return line.Level == "exception" })
+	exception := slices.IndexFunc(complaints, func(line trace.ConsoleLine) bool { return line.Level == trace.LevelException })
 	switch {
 	case len(recent) > 0:
 		v.signature, v.requests = requestSignature(recent[0]), recent
@@ -89,8 +89,8 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 		v.reasons = []string{traffic.Name(waiting[0], page) + " had not been answered, which may be the application or the network", i.describe()}
 	case len(faults) > 0:
 		mention(faults[len(faults)-1], "earlier or on the side, %s, which does not explain the failure")
-	case !i.trace.Complete:
-		v.kind, v.reasons = attempt.CauseUnknown, append(v.reasons, "the trace was cut short, so its network log may be incomplete")
+	case i.trace.NetworkGap != "":
+		v.kind, v.reasons = attempt.CauseUnknown, append(v.reasons, "the network log may be incomplete: "+i.trace.NetworkGap)
 	}
 	if r := i.mockedFault(requests.mocked); r != nil {
 		mention(r, "%s, by the test's own doing")

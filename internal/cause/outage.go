@@ -181,7 +181,7 @@ func (i *inquiry) faultBefore(trouble *trace.Request, own []*trace.Request) bool
 	return slices.ContainsFunc(own, func(r *trace.Request) bool {
 		return r.Status >= 500 && troubleClass(r) == "" && !r.Start.Before(i.since()) && !r.Start.After(traffic.End(trouble))
 	}) || slices.ContainsFunc(i.complaints(), func(line trace.ConsoleLine) bool {
-		return line.Level == "exception" && line.Time.Before(trouble.Start)
+		return line.Level == trace.LevelException && line.Time.Before(trouble.Start)
 	})
 }
 

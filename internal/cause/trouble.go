@@ -65,7 +65,7 @@ var (
 )
 
 func blockedByCDN(r *trace.Request) bool {
-	return r.Status == 403 && (traffic.Header(r.ResponseHeaders, "cf-mitigated") != "" || cdnPage.MatchString(bodyStart(r)))
+	return r.Status == 403 && (trace.HeaderValue(r.ResponseHeaders, "cf-mitigated") != "" || cdnPage.MatchString(bodyStart(r)))
 }
 
 // isGatewayPage reports whether an error came from something in front of the application.

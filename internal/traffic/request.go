@@ -67,7 +67,7 @@ func offlineSwitch(call *trace.Call) (offline, ok bool) {
 func End(r *trace.Request) time.Time { return r.Start.Add(max(r.Duration, 0)) }
 
 // InFlight reports whether a request had neither been answered nor failed by a time.
-func InFlight(r *trace.Request, at time.Time) bool { return Unanswered(r) || End(r).After(at) }
+func InFlight(r *trace.Request, at time.Time) bool { return r.Unfinished || End(r).After(at) }
 
 // Unanswered reports whether the trace ended before anything came of a request.
 func Unanswered(r *trace.Request) bool { return r.Status <= 0 && r.Failure == "" }
@@ -102,23 +102,13 @@ func IsBackground(r *trace.Request) bool {
 		return false
 	case slices.Contains([]string{"ping", "beacon", "eventsource", "websocket", "prefetch", "manifest", "cspviolationreport"}, r.ResourceType):
 		return true
-	case strings.Contains(Header(r.RequestHeaders, "accept"), "text/event-stream"), Header(r.RequestHeaders, "sec-purpose") != "",
-		Header(r.RequestHeaders, "next-router-prefetch") != "":
+	case strings.Contains(trace.HeaderValue(r.RequestHeaders, "accept"), "text/event-stream"), trace.HeaderValue(r.RequestHeaders, "sec-purpose") != "",
+		trace.HeaderValue(r.RequestHeaders, "next-router-prefetch") != "":
 		return true
 	}
 	host := Host(r.URL)
 	subdomain := strings.TrimSuffix(host, domain(host))
 	return backgroundName.MatchString(Path(r.URL)) || backgroundName.MatchString(subdomain)
-}
-
-// Header returns the first header of a name, or "".
-func Header(headers []trace.Header, name string) string {
-	for _, header := range headers {
-		if strings.EqualFold(header.Name, name) {
-			return header.Value
-		}
-	}
-	return ""
 }
 
 // Name is a request for people, such as "POST /api/checkout". It has the host where that is not the page's.
