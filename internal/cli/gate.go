@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"evidence/internal/attempt"
+	"evidence/internal/problem"
+	"evidence/internal/query"
+	"evidence/internal/rules"
+	"evidence/internal/terminal"
+)
+
+// gateReport is a file that the gate can write besides its answer.
+type gateReport struct {
+	flag, usage string
+	render      func(*query.GateAnswer) ([]byte, error)
+	path        string
+}
+
+func newGateCommand(a *app) *cobra.Command {
+	var options query.GateOptions
+	plain := func(render func(*query.GateAnswer) []byte) func(*query.GateAnswer) ([]byte, error) {
+		return func(answer *query.GateAnswer) ([]byte, error) { return render(answer), nil }
+	}
+	reports := []gateReport{
+		{flag: "markdown", usage: "write a CI job summary to this `file`", render: plain((*query.GateAnswer).Markdown)},
+		{flag: "junit", usage: "write JUnit XML to this `file`", render: (*query.GateAnswer).JUnit},
+		{flag: "rerun", usage: "write the tests to rerun to this `file`, for Playwright's --test-list", render: plain((*query.GateAnswer).TestList)},
+		{flag: "rerun-locations", usage: "write them to this `file` as file:line, for any version of Playwright", render: plain((*query.GateAnswer).Locations)},
+	}
+	cmd := &cobra.Command{
+		Use:     "gate",
+		GroupID: groupAsk,
+		Short:   "Say whether a build is green",
+		Long: `Judge the latest attempt of each test and flow on a build. For a file, - means standard output.
+
+Exit code: 0 green; 1 a test failed or a rule of severity error fired; 3 cannot tell, because only
+the infrastructure failed, nothing ran, a shard is missing or a required rule never ran.`,
+		Example: `  evidence gate
+  evidence gate --build 4f2a91c --markdown "$GITHUB_STEP_SUMMARY" --junit gate.xml
+  evidence gate --rerun rerun.txt || evidence exec --gate -- npx playwright test --test-list rerun.txt`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Outside any checkout or CI job there is no current build, and the newest will do.
+			if options.Build == "" && options.Run == "" {
+				if build := a.build(cmd.Context(), ""); build != attempt.UnknownBuild {
+					options.Build = build
+				}
+			}
+			return a.runGate(cmd.Context(), options, reports...)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Build, "build", "", "the `build` (default the one that exec would record here)")
+	flags.StringVar(&options.Run, "run", "", "judge only the run with this `id`")
+	flags.BoolVar(&options.FailOnFlaky, "fail-on-flaky", false, "fail when a test passed only on a retry")
+	for i := range reports {
+		flags.StringVar(&reports[i].path, reports[i].flag, "", reports[i].usage)
+	}
+	return cmd
+}
+
+// runGate prints the gate's answer and returns it as an exit code.
+func (a *app) runGate(ctx context.Context, options query.GateOptions, reports ...gateReport) error {
+	set, err := a.rules()
+	if err != nil {
+		return err
+	}
+	from, err := a.archive(ctx)
+	if err != nil {
+		return err
+	}
+	options.Rules = set.Configured()
+	if options.Build, err = knownBuild(ctx, from, options.Build); err != nil {
+		return err
+	}
+	answer, err := query.Gate(ctx, from, options)
+	if err != nil {
+		return err
+	}
+	printed, err := a.writeReports(answer, reports)
+	if err != nil {
+		return err
+	}
+	if printed {
+		printGate(a.notes, answer)
+	} else if err := a.emit(answer, func() { printGate(a.out, answer) }); err != nil {
+		return err
+	}
+	if newest, err := query.NewestBuild(ctx, from); err == nil && len(answer.Tests) == 0 && newest != "" && newest != answer.Build {
+		a.notes.Printf("%s the newest stored build is %s; name it with --build\n", terminal.Dim("hint:"), newest)
+	}
+	return exitWith(answer.ExitCode)
+}
+
+// rules compiles the current configuration's rules.
+func (a *app) rules() (*rules.Set, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	return rules.Compile(cfg)
+}
+
+// writeReports says whether one of the reports went to standard output.
+func (a *app) writeReports(answer *query.GateAnswer, reports []gateReport) (printed bool, err error) {
+	for _, report := range reports {
+		if report.path == "" {
+			continue
+		}
+		content, err := report.render(answer)
+		switch {
+		case err != nil:
+		case report.path == "-" && (printed || a.json):
+			return false, problem.Usage("only one result can go to standard output").WithHint("give --%s a file", report.flag)
+		case report.path == "-":
+			printed = true
+			_, err = a.Stdout.Write(content)
+		default:
+			if err = os.MkdirAll(filepath.Dir(report.path), 0o755); err == nil {
+				err = os.WriteFile(report.path, content, 0o644)
+			}
+		}
+		if err != nil {
+			return false, problem.Usage("write --%s: %w", report.flag, err)
+		}
+	}
+	return printed, nil
+}
+
+func printGate(p *terminal.Printer, answer *query.GateAnswer) {
+	const mostTests = 5
+	style := map[query.GateVerdict]func(string) terminal.Styled{
+		query.GateGreen: terminal.Green, query.GateFailed: terminal.Red, query.GateCannotTell: terminal.Yellow,
+	}[answer.Verdict]
+	p.Printf("%s %s, %s\n", style(answer.Headline()+":"), answer.Subject(), answer.Tally())
+	for _, reason := range answer.Reasons {
+		p.Printf("  - %s\n", reason)
+	}
+	for _, section := range answer.Sections() {
+		printHeading(p, section.Title)
+		for _, group := range section.Groups {
+			p.Printf("  %s %s\n", terminal.Dim(english.Plural(len(group.Tests), "test", "")+":"), terminal.OneLine(group.Title()))
+			var rows [][]any
+			for _, test := range group.Tests[:min(len(group.Tests), mostTests)] {
+				rows = append(rows, []any{attempt.ShortID(test.ID), query.FullTitle(test.Test)})
+			}
+			p.Table("    ", rows)
+			if more := len(group.Tests) - mostTests; more > 0 {
+				p.Printf("    %s\n", terminal.Dim(fmt.Sprintf("and %d more", more)))
+			}
+		}
+	}
+}

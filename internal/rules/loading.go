@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/page"
+	"evidence/internal/trace"
+	"evidence/internal/traffic"
+)
+
+// patience is how long a page may load before what it shows meanwhile counts.
+const patience = 5 * time.Second
+
+// loading says why a page may not have settled when the test left it, or returns "".
+func (c *checker) loading(m *moment) string {
+	if r := c.awaited(m); r != nil {
+		return "the page was still waiting for " + traffic.Name(r, m.URL) + " when the test went on; make the test wait for the result"
+	}
+	if p, err := c.page(m.Snapshot); err == nil && m.Time.Sub(m.from) < patience {
+		busy, _ := p.Select(`[aria-busy="true"]`) // a constant that parses
+		if slices.ContainsFunc(busy, func(e *page.Element) bool { return visibility(e) == page.Visible }) {
+			return "the page was still marked aria-busy when the test went on; make the test wait for the result"
+		}
+	}
+	return ""
+}
+
+// awaited returns a request whose answer may have changed the page after its last snapshot, or nil.
+func (c *checker) awaited(m *moment) *trace.Request {
+	for _, r := range c.requestsBetween(m.Time.Add(-patience), m.until) {
+		changesPage := traffic.IsData(r) && !r.API || r.ResourceType == "script" || r.ResourceType == "stylesheet"
+		if !changesPage || r.PageID != m.PageID || !traffic.InFlight(r, m.Time) || traffic.IsBackground(r) || c.pageLeft(r).Before(m.Time) {
+			continue
+		}
+		// Of third parties, only one that turned out to serve data, such as a search service.
+		if c.log.Party(r.URL) != traffic.ThirdParty || r.Method == "GET" && strings.Contains(r.MIMEType, "json") {
+			return r
+		}
+	}
+	return nil
+}
+
+// requestsBetween lists the requests that began at or after one time and before another.
+func (c *checker) requestsBetween(from, until time.Time) []*trace.Request {
+	requests := c.trace.Requests
+	requests = requests[:sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(until) })]
+	return requests[sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(from) }):]
+}
+
+// confirmLoading lets a finding on a loading page stand when the next step shows the same one on a settled page.
+func confirmLoading(steps []*trace.Step, outcomes []outcome) {
+	for i := len(outcomes) - 2; i >= 0; i-- {
+		o, next := &outcomes[i], outcomes[i+1]
+		if o.loading != "" && next.result() == attempt.Fired && steps[i].URL == steps[i+1].URL && slices.Equal(o.findings, next.findings) {
+			o.loading = ""
+		}
+	}
+}
+
+func visibility(e *page.Element) page.Visibility {
+	v, _ := e.Visibility()
+	return v
+}
