@@ -74,24 +74,24 @@ func (a *app) backtestProgress() func(done, total int) {
 			return
 		}
 		last = time.Now()
-		fmt.Fprintf(a.Stderr, "%sRead %d of %s%s", start, done, english.Plural(total, "attempt", ""), end)
+		fmt.Fprintf(a.Stderr, "%sRead %d of %s%s", start, done, counted(total, "attempt"), end)
 	}
 }
 
 func printTimeline(p *terminal.Printer, t *query.Timeline) {
-	p.Printf("%s, run after the fact on %s\n\n", terminal.Bold(t.Rule), english.Plural(len(t.Builds), "build", ""))
+	p.Printf("%s, run after the fact on %s\n\n", terminal.Bold(t.Rule), counted(len(t.Builds), "build"))
 	var rows [][]any
 	for _, build := range t.Builds {
 		result, detail := terminal.Yellow("not checked"), build.Example.Message
 		switch build.Result {
 		case attempt.Clean:
-			result, detail = terminal.Green("clean"), "held in "+english.Plural(build.Counts[attempt.Clean], "attempt", "")
+			result, detail = terminal.Green("clean"), "held in "+counted(build.Counts[attempt.Clean], "attempt")
 		case attempt.Fired:
 			result = terminal.Red("fired")
 		case query.TooOld:
 			result, detail = terminal.Yellow("too old"), english.Plural(build.Counts[query.TooOld], "trace has", "traces have")+" expired"
 		}
-		rows = append(rows, []any{terminal.Clip(build.Build, 40), terminal.Dim(build.First.Local().Format("2006-01-02 15:04")), result, terminal.Clip(detail, 140)})
+		rows = append(rows, []any{terminal.Clip(attempt.ShortBuild(build.Build), 40), terminal.Dim(build.First.Local().Format("2006-01-02 15:04")), result, terminal.Clip(detail, 140)})
 	}
 	if p.Table("  ", rows); len(rows) > 0 {
 		p.Printf("\n")
@@ -100,15 +100,15 @@ func printTimeline(p *terminal.Printer, t *query.Timeline) {
 }
 
 func timelineFacts(t *query.Timeline) [][]any {
-	facts := [][]any{{"Last clean build:", cmp.Or(t.LastClean, "none")}, {"First bad build:", cmp.Or(t.FirstBad, "none")}}
+	facts := [][]any{{"Last clean build:", cmp.Or(attempt.ShortBuild(t.LastClean), "none")}, {"First bad build:", cmp.Or(attempt.ShortBuild(t.FirstBad), "none")}}
 	if t.Result == attempt.NotChecked {
 		facts = [][]any{{"Cannot tell:", "no stored trace has a page that the rule could check"}}
 	}
 	if len(t.Untold) > 0 {
-		facts = append(facts, []any{"Or as early as:", t.Untold[0] + ", on which the rule could not run"})
+		facts = append(facts, []any{"Or as early as:", attempt.ShortBuild(t.Untold[0]) + ", on which the rule could not run"})
 	}
 	if t.FixedIn != "" {
-		facts = append(facts, []any{"Clean again on:", t.FixedIn})
+		facts = append(facts, []any{"Clean again on:", attempt.ShortBuild(t.FixedIn)})
 	}
 	if len(t.TooOld) > 0 {
 		const mostListed = 5

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"evidence/internal/archive"
 	"evidence/internal/attempt"
 	"evidence/internal/problem"
 	"evidence/internal/query"
@@ -49,9 +46,7 @@ func (a *app) runChecked(ctx context.Context, options query.CheckedOptions) erro
 	if err != nil {
 		return err
 	}
-	if options.Build, err = knownBuild(ctx, from, cmp.Or(options.Build, a.getenv("EVIDENCE_BUILD"))); err != nil {
-		return err
-	}
+	options.Build = query.ExpandBuild(ctx, from, cmp.Or(options.Build, a.getenv("EVIDENCE_BUILD")))
 	answer, err := query.Checked(ctx, from, options)
 	if err != nil {
 		return err
@@ -73,33 +68,13 @@ func exitWith(code problem.Code) error {
 	return problem.Exit(code)
 }
 
-var commitHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-
-// knownBuild lets a commit be named by a longer or a shorter hash than its attempts were stored under.
-func knownBuild(ctx context.Context, from archive.Reader, name string) (string, error) {
-	if !commitHash.MatchString(name) {
-		return name, nil
-	}
-	if exact, err := from.Attempts(ctx, archive.Filter{Build: name, Limit: 1}); err != nil || len(exact) > 0 {
-		return name, err
-	}
-	builds, err := from.Builds(ctx, 0, 0)
-	builds = slices.DeleteFunc(builds, func(b archive.Build) bool {
-		return !commitHash.MatchString(b.Name) || !strings.ContainsAny(b.Name, "abcdef") || !strings.HasPrefix(b.Name, name) && !strings.HasPrefix(name, b.Name)
-	})
-	if len(builds) == 1 {
-		name = builds[0].Name
-	}
-	return name, err
-}
-
 func printChecked(p *terminal.Printer, answer *query.CheckedAnswer) {
 	where := ""
 	if answer.URL != "" {
 		where = " at " + answer.URL
 	}
 	if answer.Build != "" {
-		where += " on build " + answer.Build
+		where += " on build " + attempt.ShortBuild(answer.Build)
 	}
 	verdict := map[attempt.Result]terminal.Styled{
 		attempt.Clean: terminal.Green("ran and held"), attempt.Fired: terminal.Red("fired"), attempt.NotChecked: terminal.Yellow("never ran"),
@@ -118,7 +93,7 @@ func printChecked(p *terminal.Printer, answer *query.CheckedAnswer) {
 		}
 		row := []any{u.Reason}
 		if u.Steps > 0 {
-			row = append(row, terminal.Dim(fmt.Sprintf("%s, such as step %d of %s", english.Plural(u.Steps, "step", ""), u.Step, attempt.ShortID(u.Attempt))))
+			row = append(row, terminal.Dim(fmt.Sprintf("%s, such as step %d of %s", counted(u.Steps, "step"), u.Step, attempt.ShortID(u.Attempt))))
 		}
 		rows = append(rows, row)
 	}
@@ -127,7 +102,7 @@ func printChecked(p *terminal.Printer, answer *query.CheckedAnswer) {
 		p.Table("  ", rows)
 	}
 	if answer.LastRan != "" {
-		p.Printf("\nIt last ran there on build %s.\n", answer.LastRan)
+		p.Printf("\nIt last ran there on build %s.\n", attempt.ShortBuild(answer.LastRan))
 	}
 }
 
@@ -136,7 +111,7 @@ func printCheckedAttempt(p *terminal.Printer, ran query.CheckedAttempt) {
 	if ran.Expired {
 		expired = " (files expired)"
 	}
-	p.Printf("\n%s  %s%s\n", attempt.ShortID(ran.ID), terminal.OneLine(query.FullTitle(ran.Test)), terminal.Dim(expired))
+	p.Printf("\n%s  %s%s\n", attempt.ShortID(ran.ID), terminal.OneLine(ran.Test.FullName()), terminal.Dim(expired))
 	var rows [][]any
 	var numbers []int
 	for i, step := range ran.Steps {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"evidence/internal/attempt"
@@ -77,9 +76,7 @@ func (a *app) runGate(ctx context.Context, options query.GateOptions, reports ..
 		return err
 	}
 	options.Rules = set.Configured()
-	if options.Build, err = knownBuild(ctx, from, options.Build); err != nil {
-		return err
-	}
+	options.Build = query.ExpandBuild(ctx, from, options.Build)
 	answer, err := query.Gate(ctx, from, options)
 	if err != nil {
 		return err
@@ -94,7 +91,7 @@ func (a *app) runGate(ctx context.Context, options query.GateOptions, reports ..
 		return err
 	}
 	if newest, err := query.NewestBuild(ctx, from); err == nil && len(answer.Tests) == 0 && newest != "" && newest != answer.Build {
-		a.notes.Printf("%s the newest stored build is %s; name it with --build\n", terminal.Dim("hint:"), newest)
+		a.notes.Printf("%s the newest stored build is %s; name it with --build\n", terminal.Dim("hint:"), attempt.ShortBuild(newest))
 	}
 	return exitWith(answer.ExitCode)
 }
@@ -146,10 +143,10 @@ func printGate(p *terminal.Printer, answer *query.GateAnswer) {
 	for _, section := range answer.Sections() {
 		printHeading(p, section.Title)
 		for _, group := range section.Groups {
-			p.Printf("  %s %s\n", terminal.Dim(english.Plural(len(group.Tests), "test", "")+":"), terminal.OneLine(group.Title()))
+			p.Printf("  %s %s\n", terminal.Dim(counted(len(group.Tests), "test")+":"), terminal.OneLine(group.Title()))
 			var rows [][]any
 			for _, test := range group.Tests[:min(len(group.Tests), mostTests)] {
-				rows = append(rows, []any{attempt.ShortID(test.ID), query.FullTitle(test.Test)})
+				rows = append(rows, []any{attempt.ShortID(test.ID), test.Test.FullName()})
 			}
 			p.Table("    ", rows)
 			if more := len(group.Tests) - mostTests; more > 0 {

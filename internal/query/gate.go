@@ -193,11 +193,11 @@ func (a *GateAnswer) conclude() {
 func (a *GateAnswer) Subject() string {
 	switch {
 	case a.Run != "" && a.Build != "":
-		return "run " + a.Run + " of build " + a.Build
+		return "run " + a.Run + " of build " + attempt.ShortBuild(a.Build)
 	case a.Run != "":
 		return "run " + a.Run
 	case a.Build != "":
-		return "build " + a.Build
+		return "build " + attempt.ShortBuild(a.Build)
 	}
 	return "this project"
 }

@@ -29,7 +29,7 @@ func (a *GateAnswer) Markdown() []byte {
 		for _, group := range section.Groups[:min(len(section.Groups), mostGroups)] {
 			fmt.Fprintf(&b, "\n**%s:** %s\n\n", english.Plural(len(group.Tests), "test", ""), markdownText(group.Title()))
 			for _, test := range group.Tests[:min(len(group.Tests), mostTests)] {
-				fmt.Fprintf(&b, "- `%s` %s\n", attempt.ShortID(test.ID), markdownText(FullTitle(test.Test)))
+				fmt.Fprintf(&b, "- `%s` %s\n", attempt.ShortID(test.ID), markdownText(test.Test.FullName()))
 			}
 			if more := len(group.Tests) - mostTests; more > 0 {
 				fmt.Fprintf(&b, "- and %d more\n", more)
@@ -117,7 +117,7 @@ func (a *GateAnswer) junitCase(test GateTest) junitCase {
 	named := test.Test
 	named.File = ""
 	c := junitCase{
-		Name: FullTitle(named), ClassName: test.Test.File, Time: fmt.Sprintf("%.3f", float64(test.DurationMS)/1000),
+		Name: named.FullName(), ClassName: test.Test.File, Time: fmt.Sprintf("%.3f", float64(test.DurationMS)/1000),
 		Output: "evidence show " + test.ID,
 	}
 	var lines []string
@@ -158,8 +158,11 @@ func (a *GateAnswer) TestList() []byte {
 		}); odd >= 0 {
 			titles = titles[:odd]
 		}
-		test.Groups, test.Title = titles, ""
-		return FullTitle(test)
+		line := strings.Join(slices.Insert(titles, 0, test.File), " › ")
+		if test.Variant != "" {
+			line = "[" + test.Variant + "] › " + line
+		}
+		return line
 	})
 }
 

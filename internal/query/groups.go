@@ -69,7 +69,7 @@ func (a *GateAnswer) group() {
 }
 
 func failureGroup(test GateTest) Group {
-	group := Group{Signature: FullTitle(test.Test), Cause: attempt.CauseUnknown}
+	group := Group{Signature: test.Test.FullName(), Cause: attempt.CauseUnknown}
 	if cause := test.Cause; cause != nil {
 		group.Signature, group.Cause = cmp.Or(cause.Signature, group.Signature), cause.Kind
 		if len(cause.Reasons) > 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,13 +51,4 @@ func NewestBuild(ctx context.Context, reader archive.Reader) (string, error) {
 		return "", err
 	}
 	return builds[0].Name, nil
-}
-
-// FullTitle names a test as its runner does: variant, file, groups and title.
-func FullTitle(test attempt.Test) string {
-	parts := slices.Concat([]string{test.File}, test.Groups, []string{test.Title})
-	if test.Variant != "" {
-		parts = slices.Insert(parts, 0, "["+test.Variant+"]")
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " › ")
 }

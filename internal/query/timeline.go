@@ -178,7 +178,7 @@ func storedResult(r *attempt.Record, rule string, definition attempt.Rule) Timel
 }
 
 func timelineAttempt(r *attempt.Record, note attempt.Backtest) TimelineAttempt {
-	return TimelineAttempt{r.ID, r.Build, FullTitle(r.Test), attempt.Result(note.Result), note.Steps, note.Message}
+	return TimelineAttempt{r.ID, r.Build, r.Test.FullName(), attempt.Result(note.Result), note.Steps, note.Message}
 }
 
 // sameJSON compares as the store would keep them, where a list of strings comes back as a list of anything.

@@ -139,7 +139,7 @@ func (c *checker) checkPage(r *rule, m *moment) outcome {
 		return o
 	}
 	o := r.onPage(c, r, m)
-	if len(o.findings) > 0 && o.loading == "" {
+	if len(o.findings) > 0 && o.loading == "" && !o.final {
 		o.loading = c.loading(m)
 	}
 	return o

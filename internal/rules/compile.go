@@ -144,7 +144,7 @@ func (r *rule) checkValues(at config.Place) (err error) {
 		}
 	}
 	if r.Select != "" {
-		if err := page.CheckSelector(r.Select); err != nil {
+		if err := page.Compile(r.Select); err != nil {
 			return at.At("select").Errorf("%w", err).WithHint("%s", expr.SelectorHint)
 		}
 	}
@@ -161,7 +161,7 @@ func (r *rule) compileExpressions(at config.Place) (err error) {
 		if source == "" {
 			return nil, nil
 		}
-		program, err := expr.Compile(source, page.CheckSelector)
+		program, err := expr.Compile(source, page.Compile)
 		if mistake, ok := errors.AsType[*expr.Mistake](err); ok {
 			return nil, at.At(key).ErrorInside(source, mistake.Offset, "%w", err).WithHint("%s", mistake.Hint)
 		}

@@ -19,6 +19,8 @@ type outcome struct {
 	doubt string
 	// loading says why the findings may be of a page that had not settled.
 	loading string
+	// final marks findings that no further loading could undo.
+	final bool
 }
 
 // mostFindings keeps a manifest small when a page is wrong throughout.

@@ -252,10 +252,12 @@ func response(o *object, pattern ref.Val) ref.Val {
 	if o.page.NoRequests != "" {
 		return types.NewErrFromString(o.page.NoRequests)
 	}
-	for _, r := range slices.Backward(o.page.Answered) {
-		if r.Method != "OPTIONS" && glob.Match(fmt.Sprint(pattern), r.URL) {
-			return o.remember(fmt.Sprint("response ", pattern), func() ref.Val { return jsonBody(r, r.ResponseBody) })
+	return o.remember(fmt.Sprint("response ", pattern), func() ref.Val {
+		for _, r := range slices.Backward(o.page.Answered()) {
+			if r.Method != "OPTIONS" && glob.Match(fmt.Sprint(pattern), r.URL) {
+				return jsonBody(r, r.ResponseBody)
+			}
 		}
-	}
-	return types.NewErr("the page had no answer to a request that matches %s", pattern)
+		return types.NewErr("the page had no answer to a request that matches %s", pattern)
+	})
 }

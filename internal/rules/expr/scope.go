@@ -35,7 +35,7 @@ type Page struct {
 	Root             Node
 	Items            []Node
 	// Requests are the step's own. Answered are all that the page has had an answer to, oldest first.
-	Requests, Answered []*trace.Request
+	Requests, Answered func() []*trace.Request
 	// NoRequests says why the lists of requests cannot be relied on, or is "".
 	NoRequests string
 	// Previous returns the page of the step before.
@@ -144,9 +144,9 @@ func (s *scope) variables() map[string]any {
 			if s.page.NoRequests != "" {
 				return types.NewErrFromString(s.page.NoRequests)
 			}
-			requests := make([]ref.Val, len(s.page.Requests))
-			for i, request := range s.page.Requests {
-				requests[i] = &object{kind: requestKind, scope: s, request: request}
+			var requests []ref.Val
+			for _, request := range s.page.Requests() {
+				requests = append(requests, &object{kind: requestKind, scope: s, request: request})
 			}
 			return types.NewRefValList(types.DefaultTypeAdapter, requests)
 		}),
