@@ -57,7 +57,7 @@ func failures(m *attempt.Manifest, t *trace.Trace) []failure {
 func newFailure(m *attempt.Manifest, t *trace.Trace, message string, step *trace.Step) failure {
 	f := failure{message: message, step: step, at: t.Ended}
 	if step != nil {
-		f.n, f.title = step.N, step.Title
+		f.n, f.title = step.N, strings.TrimSpace(step.Action+" "+step.Target)
 		if !step.End.IsZero() {
 			f.at = step.End
 		}
@@ -156,7 +156,7 @@ func (f *failure) describe() string {
 	if f.n == 0 {
 		return what
 	}
-	return fmt.Sprintf("step %d, %s, failed: %s", f.n, terminal.Clip(f.title, 120), what)
+	return fmt.Sprintf("step %d (%s): %s", f.n, terminal.Clip(f.title, 120), what)
 }
 
 var timeouts = regexp.MustCompile(`\d+ ?ms`)

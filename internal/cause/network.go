@@ -88,7 +88,11 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 		v.signature = waiting[0].Method + " " + traffic.WithoutIDs(traffic.Path(waiting[0].URL)) + " was not answered in time"
 		v.reasons = []string{traffic.Name(waiting[0], page) + " had not been answered, which may be the application or the network", i.describe()}
 	case len(faults) > 0:
-		mention(faults[len(faults)-1], "earlier or on the side, %s, which does not explain the failure")
+		if last := faults[len(faults)-1]; i.retried(last) {
+			mention(last, "earlier, %s, but it succeeded later")
+		} else {
+			mention(last, "also, %s")
+		}
 	case i.trace.NetworkGap != "":
 		v.kind, v.reasons = attempt.CauseUnknown, append(v.reasons, "the network log may be incomplete: "+i.trace.NetworkGap)
 	}

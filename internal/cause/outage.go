@@ -67,8 +67,7 @@ func (o outage) describe(pageURL string) string {
 	if len(o.requests) == 1 {
 		return traffic.Describe(o.last(), pageURL)
 	}
-	return fmt.Sprintf("%d requests in a row failed at %s; the last, %s, %s",
-		len(o.requests), traffic.Host(o.last().URL), traffic.Name(o.last(), pageURL), traffic.Fate(o.last()))
+	return fmt.Sprintf("%d requests in a row failed, and the last, %s, %s", len(o.requests), traffic.Name(o.last(), pageURL), traffic.Fate(o.last()))
 }
 
 func (o outage) endpoints() int {

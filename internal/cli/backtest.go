@@ -50,7 +50,7 @@ Exit code: 0 it held wherever it could run, 1 it fired on some build, 3 it could
 			if err := a.emit(timeline, func() { printTimeline(a.out, timeline) }); err != nil {
 				return err
 			}
-			return exitWith(timeline.Code())
+			return exitWith(int(timeline.Code()))
 		},
 	}
 	flags := cmd.Flags()

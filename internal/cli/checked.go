@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"evidence/internal/attempt"
-	"evidence/internal/problem"
 	"evidence/internal/query"
 	"evidence/internal/rules"
 	"evidence/internal/terminal"
@@ -57,15 +56,7 @@ func (a *app) runChecked(ctx context.Context, options query.CheckedOptions) erro
 	if options.URL != "" && !rules.CanMatchURL(options.URL) {
 		a.notes.Printf("%s --url must cover the whole URL; try '*%s*'\n", terminal.Dim("hint:"), strings.Trim(options.URL, "*"))
 	}
-	return exitWith(answer.Code())
-}
-
-// exitWith ends a command whose answer is already printed.
-func exitWith(code problem.Code) error {
-	if code == problem.Yes {
-		return nil
-	}
-	return problem.Exit(code)
+	return exitWith(int(answer.Code()))
 }
 
 func printChecked(p *terminal.Printer, answer *query.CheckedAnswer) {

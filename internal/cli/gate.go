@@ -93,7 +93,7 @@ func (a *app) runGate(ctx context.Context, options query.GateOptions, reports ..
 	if newest, err := query.NewestBuild(ctx, from); err == nil && len(answer.Tests) == 0 && newest != "" && newest != answer.Build {
 		a.notes.Printf("%s the newest stored build is %s; name it with --build\n", terminal.Dim("hint:"), attempt.ShortBuild(newest))
 	}
-	return exitWith(answer.ExitCode)
+	return exitWith(int(answer.ExitCode))
 }
 
 // rules compiles the current configuration's rules.
