@@ -1,4 +1,4 @@
-project: demo-shop
+project: evidence-demo
 
 rules:
   sort_order_ascending:

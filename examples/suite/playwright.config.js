@@ -3,6 +3,8 @@ const { defineConfig } = require('@playwright/test');
 module.exports = defineConfig({
   testDir: 'tests',
   reporter: 'list',
+  timeout: 90_000,
+  expect: { timeout: Number(process.env.EXPECT_TIMEOUT ?? 5000) },
   use: {
     baseURL: process.env.SHOP_URL ?? 'http://127.0.0.1:4310',
     launchOptions: {

@@ -6,6 +6,7 @@ func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
 		newDiffCommand,
+		newDemoCommand, newDoctorCommand, newMaestroShimCommand,
 		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
 		newLinkCommand, newUnlinkCommand, newGCCommand, newServeCommand, newTokenCommand, newPushCommand,
 		newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,

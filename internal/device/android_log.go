@@ -136,9 +136,14 @@ func (c *collector) stream(ctx context.Context, connected func()) {
 	since := fmt.Sprintf("%d.%03d", c.last.Unix(), c.last.Nanosecond()/1e6)
 	cmd := c.script(ctx, shellquote.Join("logcat", "-v", "threadtime", "-v", "epoch", "-b", "main", "-b", "system", "-b", "crash", "-T", since))
 	stdout, err := cmd.StdoutPipe()
-	if err != nil || cmd.Start() != nil {
+	if err != nil {
 		return
 	}
+	untie, err := startTethered(cmd, "TERM")
+	if err != nil {
+		return
+	}
+	defer untie()
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, lineLimit)
 	for lines.Scan() {

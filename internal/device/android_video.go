@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,12 +19,14 @@ import (
 )
 
 const (
-	// pieceSeconds is the most that screenrecord allows before Android 14. It also ends a recorder whose lane died.
+	// pieceSeconds is the most that screenrecord allows before Android 14.
 	pieceSeconds = 180
 	// bitRate is a fifth of the default, which is ample for an app's screens.
 	bitRate = 4_000_000
 	// firstFrameLimit is how long a recorder that is alive may leave its file empty before it is taken as started.
 	firstFrameLimit = 5 * time.Second
+	// remoteSuffix names the note, beside a piece, of where it is on the device.
+	remoteSuffix = ".remote"
 )
 
 // screenrecord is one run of the recorder.
@@ -98,6 +102,8 @@ func (c *chain) startPiece(ctx context.Context) (*screenrecord, error) {
 			return nil, err
 		}
 		if err = c.awaitFirstFrame(ctx, r); err == nil {
+			// Without the note the piece is lost only if the lane dies.
+			_ = os.WriteFile(r.path+remoteSuffix, []byte(r.remote), 0o600)
 			return r, nil
 		}
 		_, _ = c.shell(ctx, "rm", "-f", r.remote) // At worst an empty file stays.
@@ -113,8 +119,9 @@ func (c *chain) launch(ctx context.Context, r *screenrecord) error {
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
 	stdout, err := cmd.StdoutPipe()
+	var untie func()
 	if err == nil {
-		err = cmd.Start()
+		untie, err = startTethered(cmd, "TERM") // The device then hangs up on the recorder, which completes its file.
 	}
 	if err != nil {
 		r.hangUp()
@@ -129,6 +136,7 @@ func (c *chain) launch(ctx context.Context, r *screenrecord) error {
 		defer r.hangUp()
 		_, _ = io.Copy(&r.said, lines)
 		_ = cmd.Wait() // The file tells more than the exit code does.
+		untie()
 		r.said.Write(complaint.Bytes())
 		close(r.exited)
 	}()
@@ -175,7 +183,7 @@ func (c *chain) interrupt(ctx context.Context, r *screenrecord) {
 
 // fetch moves a piece off the device. One that does not arrive playable stays there for another try.
 func (c *chain) fetch(ctx context.Context, r *screenrecord) {
-	_, err := c.tools.output(ctx, 5*time.Minute, c.tools.ADB, "-s", c.serial, "pull", r.remote, r.path)
+	_, err := c.android.tools.output(ctx, 5*time.Minute, c.android.tools.ADB, "-s", c.serial, "pull", r.remote, r.path)
 	if err == nil {
 		_, err = playingTime(r.path)
 	}
@@ -207,4 +215,21 @@ func (c *chain) Stop(ctx context.Context, path string) (Video, error) {
 		remarks = append(remarks, remark)
 	}
 	return c.finish(ctx, path, stopped, remarks)
+}
+
+func (a *android) SalvageVideo(ctx context.Context, scratch, path string) (Video, error) {
+	c := &chain{android: a, reel: reel{tools: a.tools, dir: scratch}}
+	entries, _ := os.ReadDir(scratch) // salvage reports it.
+	for _, entry := range entries {
+		local, isNote := strings.CutSuffix(filepath.Join(scratch, entry.Name()), remoteSuffix)
+		remote, err := os.ReadFile(local + remoteSuffix)
+		if !isNote || err != nil {
+			continue
+		}
+		awaitPlayable(ctx, local, func() bool {
+			c.fetch(ctx, &screenrecord{piece: piece{path: local}, remote: string(remote)})
+			return a.Check(ctx) == nil
+		})
+	}
+	return c.salvage(ctx, path)
 }

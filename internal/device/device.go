@@ -52,6 +52,8 @@ type Device interface {
 	Hierarchy(ctx context.Context) ([]byte, error)
 	// Record returns once the screen is being recorded into scratch, a folder that the recording then owns.
 	Record(ctx context.Context, scratch string) (Recording, error)
+	// SalvageVideo makes a video of what a recording whose process died left in scratch.
+	SalvageVideo(ctx context.Context, scratch, path string) (Video, error)
 	// CollectLog keeps the device's log in dir until stop is called, where the device cannot be relied on to keep it.
 	CollectLog(ctx context.Context, dir string) (stop func(), err error)
 	// Log writes the lines of a window, timed by this machine's clock, and names what is missing from them.

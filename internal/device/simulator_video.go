@@ -51,11 +51,13 @@ func (s *simulator) startRecorder(ctx context.Context, r *recordVideo) error {
 	r.cmd = s.tools.command(context.WithoutCancel(ctx), s.tools.Xcrun,
 		"simctl", "io", s.udid, "recordVideo", "--codec=h264", "--force", r.newPiece().path)
 	r.cmd.Stdout, r.cmd.Stderr = log, log
-	if err := r.cmd.Start(); err != nil {
+	untie, err := startTethered(r.cmd, "INT")
+	if err != nil {
 		return err
 	}
 	go func() {
 		_ = r.cmd.Wait() // The file tells more than the exit code does.
+		untie()
 		close(r.exited)
 	}()
 	return r.awaitReady(ctx)
@@ -118,4 +120,14 @@ func (r *recordVideo) Stop(ctx context.Context, path string) (Video, error) {
 	}
 	// The piece is named by the launch, and its first frame came only after the lead.
 	return r.finish(ctx, path, stopped.Add(-r.lead), remarks)
+}
+
+func (s *simulator) SalvageVideo(ctx context.Context, scratch, path string) (Video, error) {
+	entries, _ := os.ReadDir(scratch) // salvage reports it.
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".mp4" {
+			awaitPlayable(ctx, filepath.Join(scratch, entry.Name()), func() bool { return true })
+		}
+	}
+	return (&reel{tools: s.tools, dir: scratch}).salvage(ctx, path)
 }

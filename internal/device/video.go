@@ -37,7 +37,7 @@ type Video struct {
 
 // reel is a folder of pieces, each named by when it began, so that they can be put together after a crash too.
 type reel struct {
-	ffmpeg  Tools
+	tools   Tools
 	dir     string
 	started time.Time
 }
@@ -51,7 +51,7 @@ type piece struct {
 const pieceLayout = "20060102T150405.000Z"
 
 func (r *reel) begin(tools Tools, dir string) (err error) {
-	r.ffmpeg = tools
+	r.tools = tools
 	if r.dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
@@ -79,9 +79,16 @@ func (r *reel) playable() ([]piece, error) {
 	return pieces, err
 }
 
-// SalvageVideo makes a video of what a recording whose process died left in scratch.
-func (t Tools) SalvageVideo(ctx context.Context, scratch, path string) (Video, error) {
-	r := &reel{ffmpeg: t, dir: scratch}
+// awaitPlayable gives a recorder whose lane has just died a few seconds to complete its file. retry says whether to go on.
+func awaitPlayable(ctx context.Context, path string, retry func() bool) {
+	for range 20 {
+		if _, err := playingTime(path); err == nil || !retry() || !pause(ctx, 500*time.Millisecond) {
+			return
+		}
+	}
+}
+
+func (r *reel) salvage(ctx context.Context, path string) (Video, error) {
 	return r.finish(ctx, path, time.Time{}, []string{"the lane died while recording, so the video may end early"})
 }
 
@@ -137,7 +144,7 @@ func (r *reel) gaps(pieces []piece, stopped time.Time) []string {
 
 // join holds each piece's last frame until the next began, so that a moment keeps its place in time.
 func (r *reel) join(ctx context.Context, pieces []piece, path string) error {
-	if r.ffmpeg.FFmpeg == "" {
+	if r.tools.FFmpeg == "" {
 		return errors.New("ffmpeg, which would join them, is not installed")
 	}
 	var list strings.Builder
@@ -154,7 +161,7 @@ func (r *reel) join(ctx context.Context, pieces []piece, path string) error {
 	if err := os.WriteFile(listing, []byte(list.String()), 0o600); err != nil {
 		return err
 	}
-	if _, err := r.ffmpeg.output(ctx, 10*time.Minute, r.ffmpeg.FFmpeg,
+	if _, err := r.tools.output(ctx, 10*time.Minute, r.tools.FFmpeg,
 		"-nostdin", "-v", "error", "-y", "-f", "concat", "-i", listing, "-map", "0:v:0", "-c", "copy", "-movflags", "+faststart", joined); err != nil {
 		return err
 	}

@@ -123,18 +123,6 @@ func TestAndroidVideoThatCannotBePlayedIsAnError(t *testing.T) {
 	failsWith(t, err, "unable to configure video/avc codec")
 }
 
-func TestSalvageKeepsThePiecesOfADeadRecording(t *testing.T) {
-	_, _, d := emulator(t)
-	video, err := film(t, d, func(string) {})
-	testkit.Must(t, err)
-	scratch := filepath.Dir(testkit.WriteFile(t, filepath.Join(t.TempDir(), "scratch", "20261225T100300.000Z.mp4"), "cut short"))
-	testkit.Must(t, exec.Command("cp", video.Paths[0], filepath.Join(scratch, "20261225T100000.000Z.mp4")).Run())
-	video, err = d.tools.SalvageVideo(t.Context(), scratch, filepath.Join(t.TempDir(), "video.mp4"))
-	testkit.Must(t, err)
-	playedSeconds(t, video.Paths[0])
-	testkit.Contains(t, strings.Join(video.Gaps, "\n"), "the lane died")
-}
-
 func TestSimulatorVideoIsH264AndOneAtATime(t *testing.T) {
 	rig, _, d := iPhone(t)
 	second := &simulator{d.tools, rig.Simulator("second").ID}

@@ -2,7 +2,13 @@ package lane
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
 
+	"evidence/internal/device"
 	"evidence/internal/problem"
 )
 
@@ -14,31 +20,75 @@ type Device struct {
 	Name     string `json:"name,omitempty"`
 }
 
-// claimDevice picks the booted device with the given id, or any for "", that none of the other live lanes holds.
+func (d *Device) info() device.Info {
+	return device.Info{ID: d.ID, Name: d.Name, Platform: device.Platform(d.Platform)}
+}
+
+// claimDevice picks the booted device with the given id or name, or any for "", that none of the other live lanes holds.
 // The daemon calls it under the machine's lock.
-func claimDevice(_ context.Context, _ []string, _ string, _ []*Lane) (*Device, error) {
-	return nil, problem.New(problem.CannotTell, "no device is booted")
+func claimDevice(ctx context.Context, environ []string, wanted string, others []*Lane) (*Device, error) {
+	devices, err := device.FindTools(environ).List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var refusals, booted []string
+	for _, d := range devices {
+		holder := slices.IndexFunc(others, func(l *Lane) bool { return l.Live() && l.Device != nil && l.Device.ID == d.ID })
+		if d.Trouble == "" {
+			booted = append(booted, d.String())
+		}
+		switch {
+		case wanted != "" && !strings.EqualFold(wanted, d.ID) && wanted != d.Name:
+		case holder >= 0:
+			refusals = append(refusals, fmt.Sprintf("%s is held by lane %s, in %s", d, others[holder].ID, others[holder].Worktree))
+		case d.Trouble == "":
+			return &Device{ID: d.ID, Platform: string(d.Platform), Name: d.Name}, nil
+		case wanted != "" || d.Platform == device.Android: // A Mac lists dozens of simulators that nobody booted.
+			refusals = append(refusals, fmt.Sprintf("%s is %s", d, d.Trouble))
+		}
+	}
+	switch {
+	case len(refusals) > 0:
+		return nil, problem.New(problem.CannotTell, "no device is free: %s", strings.Join(refusals, "; ")).
+			WithHint("boot or connect one, or run `evidence release` in the lane that holds it")
+	case len(booted) > 0:
+		return nil, problem.New(problem.CannotTell, "there is no device called %q", wanted).WithHint("these are booted: %s", strings.Join(booted, ", "))
+	}
+	return nil, problem.New(problem.CannotTell, "no device is booted").WithHint("start one with `emulator -avd NAME` or `xcrun simctl boot NAME`")
 }
-
-// openDevice starts to watch l.Device. The target outlives ctx.
-func openDevice(_ context.Context, _ *Lane, _ []string) (Target, error) {
-	return nil, problem.New(problem.CannotTell, "no device is booted")
-}
-
-// installShims puts programs into l.binDir(), which leads the PATH of hooks and commands.
-// It runs once for each new lane, and for each command that has a folder of its own.
-func installShims(_ *Lane, _ []string) error { return nil }
 
 // deviceEnv returns the variables that bind a command to the lane's device, if it holds one.
 func deviceEnv(l *Lane) []string {
 	if l.Device == nil {
 		return nil
 	}
-	return []string{"AGENTLANE_DEVICE=" + l.Device.ID, "AGENTLANE_PLATFORM=" + l.Device.Platform}
+	env := []string{"AGENTLANE_DEVICE=" + l.Device.ID, "AGENTLANE_PLATFORM=" + l.Device.Platform}
+	if l.Device.info().Platform == device.Android {
+		env = append(env, "ANDROID_SERIAL="+l.Device.ID)
+	}
+	return env
 }
 
-// salvageDevice publishes what a dead lane's device had recorded, other than its video and logs.
-func salvageDevice(_ *Lane) error { return nil }
-
-// forgetDevice removes what points into the lane's files, just before they go.
-func forgetDevice(_ *Lane) error { return nil }
+// salvageDevice publishes the video and the trace that a dead lane's device had recorded.
+func salvageDevice(l *Lane) error {
+	if l.Device == nil {
+		return nil
+	}
+	ctx := context.Background()
+	t := &deviceTarget{lane: l, device: device.FindTools(os.Environ()).Open(l.Device.info()), collected: true}
+	var videoErr error
+	if exists(t.reelDir()) {
+		_, videoErr = l.stage(l.Started, func(c *Capture) (*Saved, error) {
+			video, err := t.device.SalvageVideo(ctx, t.reelDir(), c.videoPath())
+			if err != nil {
+				l.logf("the video is lost: %v", err)
+			}
+			if err := c.noteVideoGaps(video); err != nil {
+				return nil, err
+			}
+			return l.publishFiles(c)
+		})
+	}
+	_, traceErr := l.captureFolder("trace-device", l.Started, func(c *Capture) error { return t.writeTrace(ctx, c, "") })
+	return errors.Join(videoErr, traceErr)
+}

@@ -125,7 +125,7 @@ func (e *Exec) Finish(ctx context.Context, exitCode int, recordedTests bool) (er
 	for _, note := range e.Kept.Notes {
 		e.caller.notef("  %s", note)
 	}
-	if recordedTests {
+	if recordedTests || l.flowFailedSince(e.started) {
 		return nil
 	}
 	return e.record(ctx, l, verdict, ended)

@@ -29,7 +29,7 @@ func (l *Lane) openSecrets() (*secrets, error) {
 	s := &secrets{Redactor: redact.New(cfg.Redact, os.Getenv)}
 	for _, pair := range l.rememberedSecrets() {
 		name, value, _ := strings.Cut(pair, "=")
-		s.Add(name, value)
+		s.AddEverywhere(name, value)
 	}
 	if l.Driver == "" || !exists(l.browserDir()) {
 		return s, nil
@@ -65,17 +65,20 @@ func (l *Lane) rememberSecrets(environ []string) error {
 		if value == "" {
 			continue
 		}
-		pair := name + "=" + value
-		sum := sha256.Sum256([]byte(pair))
-		err := writeFile(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {
-			_, err := io.WriteString(w, pair)
-			return err
-		})
-		if err != nil {
+		if err := l.rememberSecret(name, value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (l *Lane) rememberSecret(name, value string) error {
+	pair := name + "=" + value
+	sum := sha256.Sum256([]byte(pair))
+	return writeFile(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {
+		_, err := io.WriteString(w, pair)
+		return err
+	})
 }
 
 // rememberedSecrets returns NAME=value pairs. A name can have had several values.

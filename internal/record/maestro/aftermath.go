@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,6 @@ import (
 
 	"evidence/internal/attempt"
 	"evidence/internal/device"
-	"evidence/internal/record"
 )
 
 // aftermath turns a finished run into attempts.
@@ -25,10 +25,11 @@ type aftermath struct {
 	window      device.Window
 	gaps        []string
 	flows       []*flow
-	secrets     secrets
+	// hidden are the secrets that are removed from the folder.
+	hidden secrets
 }
 
-func (a *aftermath) record(ctx context.Context) ([]*attempt.Manifest, error) {
+func (a *aftermath) record(ctx context.Context) error {
 	var err error
 	a.flows, err = find(a.Folder)
 	errs := []error{err}
@@ -46,12 +47,11 @@ func (a *aftermath) record(ctx context.Context) ([]*attempt.Manifest, error) {
 
 	scratch, err := os.MkdirTemp(a.Folder, ".logs-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(scratch)
 	pictureGap := a.askDevice(ctx, &end, scratch)
 
-	var manifests []*attempt.Manifest
 	for i, f := range a.flows {
 		end, last := end, i == len(a.flows)-1
 		if end.overrules = last && (a.interrupted || unexplained && !wholeRun); last {
@@ -61,23 +61,36 @@ func (a *aftermath) record(ctx context.Context) ([]*attempt.Manifest, error) {
 		if last && wholeRun {
 			in.Kind = attempt.KindCommand
 		}
-		manifest, err := a.store(ctx, in, err)
-		if errs = append(errs, err); manifest != nil {
-			manifests = append(manifests, manifest)
+		if err == nil {
+			in.Run, in.Build, in.Environment.Lane = a.RunID, a.Build, a.Lane
+			f.stored, _, err = a.Recorder.Record(ctx, in)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s was not stored: %w", f.name, err))
 		}
 	}
-	return manifests, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-func (a *aftermath) store(ctx context.Context, in record.Input, err error) (manifest *attempt.Manifest, _ error) {
-	if err == nil {
-		in.Run, in.Build, in.Environment.Lane = a.RunID, a.Build, a.Lane
-		manifest, _, err = a.Recorder.Record(ctx, in)
+// recorded lists the stored flows, with their files as they are named now that the run's are scrubbed and in folder.
+func (a *aftermath) recorded(folder string) []Recorded {
+	var all []Recorded
+	for _, f := range a.flows {
+		one := Recorded{Manifest: f.stored}
+		for _, name := range slices.Sorted(maps.Keys(f.files)) {
+			_, inside, _ := strings.Cut(filepath.ToSlash(f.files[name]), "/"+filepath.Base(a.Folder)+"/")
+			path := filepath.Join(folder, a.hidden.fileName(inside))
+			if filepath.Ext(name) == ".png" {
+				one.Screenshots = append(one.Screenshots, path)
+			} else if strings.HasPrefix(name, "screen-hierarchy/") {
+				one.Hierarchy = path
+			}
+		}
+		if one.Manifest != nil {
+			all = append(all, one)
+		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s was not stored: %w", in.Test.Title, err)
-	}
-	return manifest, nil
+	return all
 }
 
 // addFlowsThatLeftNothing stands in for the files that were named and have no output, so that a later pass replaces their failure.
@@ -101,17 +114,14 @@ func (a *aftermath) addFlowsThatLeftNothing() bool {
 
 // complete tells the flows what the run knows and their output may not.
 func (a *aftermath) complete() {
-	a.secrets = secrets{}
+	known := a.given()
 	for _, f := range a.flows {
-		a.secrets.learn(f.commands)
+		known.learn(f.commands)
 	}
-	for _, pair := range slices.Concat(a.Call.variables, slices.DeleteFunc(slices.Clone(a.Environ), func(pair string) bool { return !strings.HasPrefix(pair, "MAESTRO_") })) {
-		name, value, _ := strings.Cut(pair, "=")
-		a.secrets.add(name, value)
-	}
+	a.hidden = a.announce(known)
 	previous := a.window.From
 	for _, f := range a.flows {
-		f.secrets = a.secrets
+		f.secrets = known
 		if len(f.commands) == 0 {
 			f.started, f.ended = previous, a.window.To
 			f.files[OutputName] = filepath.Join(a.Folder, OutputName)

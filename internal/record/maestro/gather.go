@@ -40,6 +40,7 @@ func gather(call Call, home, own string, started time.Time) error {
 	if tests != "" {
 		g.runFolder(tests)
 		g.runsUnder(tests)
+		g.runsUnder(filepath.Dir(own)) // The run's log is opened before the test output folder applies.
 		g.copy(filepath.Join(tests, "screenshots"), "screenshots")
 	}
 	if format := strings.ToLower(call.options["--format"]); call.options["--output"] != "" {

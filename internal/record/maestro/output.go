@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"evidence/internal/attempt"
 	"evidence/internal/device"
 )
 
@@ -44,6 +45,8 @@ type flow struct {
 	// secrets are those of every flow of the run, since they share a log.
 	secrets        secrets
 	started, ended time.Time
+	// stored is set once a run of ours has recorded the flow.
+	stored *attempt.Manifest
 }
 
 // tree is the regular files under a folder, by their slash-separated names. Links are not followed, so all lie inside it.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -43,6 +44,8 @@ type Run struct {
 
 	Recorder           *record.Recorder
 	RunID, Build, Lane string
+	// Learn, if set, is told each secret as soon as it is known.
+	Learn func(name, value string)
 }
 
 // Attached is a lane's device.
@@ -59,10 +62,16 @@ type Result struct {
 	// Output is the folder inside Folder that Maestro itself would have called the run's.
 	Output   string
 	ExitCode int
-	Window   device.Window
-	Attempts []*attempt.Manifest
-	// Redact removes the run's secrets from more text.
-	Redact func(string) string
+	Attempts []Recorded
+}
+
+// Recorded is a stored attempt, with the paths of some of its files in the run's folder.
+type Recorded struct {
+	*attempt.Manifest
+	// Screenshots are those that the flow asked for, and Maestro's of steps that failed.
+	Screenshots []string
+	// Hierarchy is that of the last screen on which a step failed, if Maestro kept one.
+	Hierarchy string
 }
 
 // Do runs Maestro and records its flows. Cancelling ctx interrupts Maestro, and what it did so far is still kept.
@@ -74,6 +83,7 @@ func (r *Run) Do(ctx context.Context) (*Result, error) {
 	if err := os.MkdirAll(own, 0o700); err != nil {
 		return nil, err
 	}
+	r.announce(r.given())
 	code, err := r.execute(ctx, r.Call.withOutput(r.Program, r.Folder, own))
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.Folder))
@@ -83,17 +93,39 @@ func (r *Run) Do(ctx context.Context) (*Result, error) {
 	if err := gather(r.Call, r.Home, own, started); err != nil {
 		a.gaps = append(a.gaps, "some of Maestro's output could not be copied: "+err.Error())
 	}
-	result := &Result{Folder: r.Folder, ExitCode: code, Window: a.window}
-	var recordErr, scrubErr, renameErr error
-	result.Attempts, recordErr = a.record(ctx)
-	result.Redact, scrubErr = a.scrub()
+	errs := []error{a.record(ctx), a.scrub()}
+	result := &Result{Folder: r.Folder, ExitCode: code}
 	if code != 0 {
-		if renameErr = os.Rename(r.Folder, r.Folder+"-failed"); renameErr == nil {
+		err := os.Rename(r.Folder, r.Folder+"-failed")
+		if errs = append(errs, err); err == nil {
 			result.Folder += "-failed"
 		}
 	}
-	result.Output = filepath.Join(result.Folder, inside)
-	return result, errors.Join(recordErr, scrubErr, renameErr)
+	result.Output, result.Attempts = filepath.Join(result.Folder, inside), a.recorded(result.Folder)
+	return result, errors.Join(errs...)
+}
+
+// given returns the secrets of the command line and the environment.
+func (r *Run) given() secrets {
+	given := secrets{}
+	for _, pair := range slices.Concat(r.Call.variables, r.Environ) {
+		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "MAESTRO_") || slices.Contains(r.Call.variables, pair) {
+			given.add(name, value)
+		}
+	}
+	return given
+}
+
+// announce passes on the secrets that the configuration does not allow, and returns them.
+func (r *Run) announce(all secrets) secrets {
+	settings, _ := r.Recorder.Redaction()
+	hidden := all.except(settings.Allow)
+	for name, value := range hidden {
+		if r.Learn != nil {
+			r.Learn(name, value)
+		}
+	}
+	return hidden
 }
 
 func (r *Run) execute(ctx context.Context, args []string) (int, error) {
@@ -130,19 +162,13 @@ func (r *Run) lastWords(code int) string {
 	return fmt.Sprintf("maestro exited with code %d and said nothing", code)
 }
 
-// Locate finds the real Maestro: by setting, on PATH but for the folders that hold a shim, or where its installer puts it.
+// Locate finds Maestro: by setting, in the folders of path, or where its installer puts it.
 // It returns "" if there is none.
-func Locate(getenv func(string) string, isShim func(dir string) bool) string {
+func Locate(getenv func(string) string, path []string) string {
 	for _, setting := range []string{"EVIDENCE_MAESTRO", "AGENTLANE_MAESTRO"} {
 		if path := getenv(setting); path != "" {
 			return path
 		}
 	}
-	var dirs []string
-	for _, dir := range filepath.SplitList(getenv("PATH")) {
-		if !isShim(dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return device.LookIn(append(dirs, filepath.Join(getenv("HOME"), ".maestro", "bin")), "maestro")
+	return device.LookIn(append(slices.Clone(path), filepath.Join(getenv("HOME"), ".maestro", "bin")), "maestro")
 }

@@ -105,7 +105,7 @@ func (b *bench) only(result *maestro.Result) *attempt.Manifest {
 	if len(result.Attempts) != 1 {
 		b.Fatalf("%d attempts, want 1", len(result.Attempts))
 	}
-	return result.Attempts[0]
+	return result.Attempts[0].Manifest
 }
 
 func equal[T any](t testing.TB, got, want T) {

@@ -16,10 +16,9 @@ import (
 )
 
 // scrub removes the variables from the run's folder, in the files and in their names.
-// It returns a function that removes them from other text.
-func (a *aftermath) scrub() (func(string) string, error) {
+func (a *aftermath) scrub() error {
 	settings, _ := a.Recorder.Redaction()
-	hidden := a.secrets.except(settings.Allow)
+	hidden := a.hidden
 	redactor := redact.New(settings, a.getenv)
 	defer redactor.Close()
 	for _, name := range slices.Sorted(maps.Keys(hidden)) {
@@ -27,7 +26,7 @@ func (a *aftermath) scrub() (func(string) string, error) {
 	}
 	t, err := readTree(a.Folder)
 	if err != nil {
-		return redactor.Text, err
+		return err
 	}
 	var errs []error
 	for _, name := range t.names {
@@ -35,7 +34,7 @@ func (a *aftermath) scrub() (func(string) string, error) {
 			errs = append(errs, fmt.Errorf("%s may still hold a secret: %w", t.path(hidden.fileName(name)), err))
 		}
 	}
-	return redactor.Text, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
 func (r *Run) getenv(name string) string {
