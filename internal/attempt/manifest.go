@@ -65,6 +65,8 @@ type Manifest struct {
 	Files []File          `json:"files"`
 	// Secrets names the placeholders that redaction left.
 	Secrets []string `json:"secrets,omitempty"`
+	// Unredacted marks an attempt that was stored with its secrets.
+	Unredacted bool `json:"unredacted,omitempty"`
 	// Gaps names whatever should have been captured and was not.
 	Gaps []string `json:"gaps"`
 }

@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,3 +23,8 @@ var commitBuild = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{33,57}(\+[0-9a-f]+)
 
 // ShortBuild abbreviates a build that is a commit, for people.
 func ShortBuild(build string) string { return commitBuild.ReplaceAllString(build, "$1$2") }
+
+// GroupedTitle is the title after those of its describe blocks.
+func (t Test) GroupedTitle() string {
+	return strings.Join(append(slices.Clone(t.Groups), t.Title), " › ")
+}

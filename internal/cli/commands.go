@@ -5,6 +5,9 @@ import "github.com/spf13/cobra"
 func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
+		newOpenCommand,
+		newExportCommand,
+		newReportCommand,
 		newDiffCommand,
 		newDemoCommand, newDoctorCommand, newMaestroShimCommand,
 		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,

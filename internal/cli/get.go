@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,7 @@ the picture of its end, whatever the format, and "step-N" is the picture of step
 			if info, err := os.Stat(output); err == nil && info.IsDir() {
 				output = filepath.Join(output, filepath.Base(file.Name))
 			}
-			if err := saveContent(content, output); err != nil {
+			if err := saveFile(output, content.Save); err != nil {
 				return fmt.Errorf("write %s: %w", output, err)
 			}
 			return a.emit(savedFile{file, output}, func() { a.out.Printf("%s\n", output) })
@@ -72,14 +73,14 @@ func (a *app) printFile(content archive.Content, file attempt.File) error {
 	return err
 }
 
-// saveContent leaves no half-written file, and replaces an existing one only with a whole one.
-func saveContent(content archive.Content, path string) error {
+// saveFile leaves no half-written file, and replaces an existing one only with a whole one.
+func saveFile(path string, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		file, err := os.Create(path)
 		if err != nil {
 			return errors.Unwrap(err)
 		}
-		return errors.Join(content.Save(file), file.Close())
+		return errors.Join(write(file), file.Close())
 	}
 	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
 	file, err := os.Create(partial)
@@ -87,7 +88,7 @@ func saveContent(content archive.Content, path string) error {
 		return errors.Unwrap(err)
 	}
 	defer os.Remove(partial)
-	if err := errors.Join(content.Save(file), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(partial, path)

@@ -1,10 +1,22 @@
 package cli
 
 import (
+	"context"
+	"log/slog"
 	"net/http"
 
 	"evidence/internal/server"
+	"evidence/internal/web"
 )
 
-// pages makes the web app that a server mounts.
-func (a *app) pages(*server.Server) http.Handler { return http.NotFoundHandler() }
+// pages returns what makes the web app that a server mounts.
+func (a *app) pages(ctx context.Context) (func(*server.Server) http.Handler, error) {
+	project, err := a.project(ctx)
+	if err != nil {
+		return nil, err
+	}
+	home, err := a.home()
+	return func(s *server.Server) http.Handler {
+		return web.New(web.Options{Site: s, Project: project, Home: home, Notes: a.Stderr, Log: slog.New(slog.NewJSONHandler(a.Stderr, nil))})
+	}, err
+}

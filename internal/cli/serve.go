@@ -87,7 +87,10 @@ func (a *app) serve(ctx context.Context, listen string, options server.Options, 
 	if options.Auth, err = server.NeedsAuth(ctx, listen, options); err != nil {
 		return err
 	}
-	options.Pages, options.Tracker = a.pages, retention.Trackers(cfg.Jira.URL, !options.Auth, a.getenv)
+	if options.Pages, err = a.pages(ctx); err != nil {
+		return err
+	}
+	options.Tracker = retention.Trackers(cfg.Jira.URL, !options.Auth, a.getenv)
 	s, err := server.New(ctx, options)
 	if err != nil {
 		return err

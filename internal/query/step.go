@@ -26,6 +26,8 @@ type StepView struct {
 	Text      string `json:"text"`
 	// Picture can be fetched by its name.
 	Picture *attempt.File `json:"picture,omitempty"`
+	// Logged is false where Requests and Console are empty for want of a trace.
+	Logged bool `json:"logged"`
 	// Requests and Console are those from this step's start to the next step's.
 	Requests []StepRequest       `json:"requests"`
 	Console  []trace.ConsoleLine `json:"console"`
@@ -55,6 +57,17 @@ func Step(ctx context.Context, from archive.Reader, id string, n int) (*StepView
 	if err := checkStep(record, n); err != nil {
 		return nil, err
 	}
+	var t *trace.Trace
+	if _, traced := record.File(attempt.TraceName); traced {
+		if t, err = traceOf(ctx, from, record); err != nil && !errors.Is(err, archive.ErrExpired) {
+			return nil, err
+		}
+	}
+	return StepOf(record, t, n), nil
+}
+
+// StepOf is Step for a record that has a step n, and its trace, which is nil if it has none or that has expired.
+func StepOf(record *attempt.Record, t *trace.Trace, n int) *StepView {
 	view := &StepView{
 		Attempt: record.ID, Of: len(record.Steps), Step: record.Steps[n-1],
 		Requests: []StepRequest{}, Console: []trace.ConsoleLine{}, Gaps: []string{},
@@ -62,22 +75,18 @@ func Step(ctx context.Context, from archive.Reader, id string, n int) (*StepView
 	if file, ok := record.File(view.Screenshot); ok && record.Expired == nil {
 		view.Picture = &file
 	}
-	if _, traced := record.File(attempt.TraceName); !traced {
+	switch _, traced := record.File(attempt.TraceName); {
+	case t == nil && traced && record.Expired != nil:
+		view.Gaps = append(view.Gaps, expired(record).Error())
+	case t == nil:
 		view.Gaps = append(view.Gaps, "the attempt has no Playwright trace, so there is no page, network log or console")
-		return view, nil
-	}
-	t, err := traceOf(ctx, from, record)
-	switch {
-	case errors.Is(err, archive.ErrExpired):
-		view.Gaps = append(view.Gaps, err.Error())
-	case err != nil:
-		return nil, err
 	case len(t.Steps) != len(record.Steps):
 		view.Gaps = append(view.Gaps, "the trace's steps are not those of the manifest, so its page, network log and console are not shown")
 	default:
+		view.Logged = true
 		view.fill(t, t.Steps[n-1])
 	}
-	return view, nil
+	return view
 }
 
 func checkStep(record *attempt.Record, n int) error {

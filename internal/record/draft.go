@@ -44,7 +44,7 @@ func (r *Recorder) newDraft(id string, in Input) *draft {
 		contents: map[string]archive.Content{}, renamed: map[string]string{},
 		manifest: &attempt.Manifest{
 			Format: attempt.Format, ID: id, Kind: in.Kind, Project: r.options.Project, Run: in.Run, Shard: in.Shard,
-			Build: in.Build, ReplayOf: in.ReplayOf, Environment: in.Environment,
+			Build: in.Build, ReplayOf: in.ReplayOf, Environment: in.Environment, Unredacted: r.options.NoRedact,
 			Steps: []attempt.Step{}, Files: []attempt.File{}, Gaps: []string{},
 		},
 	}

@@ -8,6 +8,7 @@ import (
 
 	"evidence/internal/attempt"
 	"evidence/internal/record"
+	"evidence/internal/record/exported"
 	"evidence/internal/record/junit"
 	"evidence/internal/record/maestro"
 	"evidence/internal/record/pwtest"
@@ -17,6 +18,7 @@ import (
 // formats lists what can be imported. Earlier formats get the first claim on the files that they refer to,
 // and where several tell of one attempt, it is the earliest one's account that is stored.
 var formats = []source.Format{
+	exported.Zip,
 	maestro.Output,
 	pwtest.JSONReport,
 	pwtest.BlobReport,

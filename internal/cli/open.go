@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+
+	"evidence/internal/server"
+)
+
+func newOpenCommand(a *app) *cobra.Command {
+	var noBrowser bool
+	cmd := &cobra.Command{
+		Use:     "open [ID]",
+		GroupID: groupLook,
+		Short:   "Open the web app in your browser, at an attempt or at the builds",
+		Long: `Serve the web app on loopback until interrupted, and open it in your browser.
+With EVIDENCE_SERVER set, open the team server's page and return.`,
+		Example: `  evidence open
+  evidence open 3fa2c91`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			page, err := a.pageOf(ctx, args)
+			if err != nil {
+				return err
+			}
+			show := func(at serving) error {
+				at.URL += page
+				if !noBrowser {
+					a.openInBrowser(at.URL)
+				}
+				return a.emit(at, func() { a.out.Printf("%s\n", at.URL) })
+			}
+			if a.usesServer() {
+				return show(serving{URL: strings.TrimRight(a.getenv("EVIDENCE_SERVER"), "/"), Auth: true})
+			}
+			return a.serve(ctx, freeAddress(), server.Options{}, func(at serving) error {
+				defer a.notes.Printf("Serving until you press Ctrl-C.\n")
+				return show(at)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
+	return cmd
+}
+
+// pageOf returns the path of an attempt's page, or without one of the project's.
+func (a *app) pageOf(ctx context.Context, args []string) (string, error) {
+	project, err := a.project(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(args) == 0 {
+		// Left unnamed, a project with no attempts gives way to one that has some.
+		if a.projectFlag == "" && !a.usesServer() {
+			return "/", nil
+		}
+		return "/?project=" + url.QueryEscape(project), nil
+	}
+	from, err := a.archive(ctx)
+	if err != nil {
+		return "", err
+	}
+	record, err := from.Attempt(ctx, args[0])
+	if err != nil {
+		return "", err
+	}
+	return "/attempts/" + record.ID, nil
+}
+
+// freeAddress prefers the usual port, so that links keep working from one day to the next.
+func freeAddress() string {
+	listener, err := net.Listen("tcp", defaultListen)
+	if err != nil || listener.Close() != nil {
+		return "127.0.0.1:0"
+	}
+	return defaultListen
+}
+
+func (a *app) openInBrowser(address string) {
+	browser.Stdout, browser.Stderr = a.Stderr, a.Stderr
+	open := func() {
+		if err := browser.OpenURL(address); err != nil {
+			a.notes.Printf("No browser could be started, so open the address yourself.\n")
+		}
+	}
+	if a.usesServer() {
+		open()
+		return
+	}
+	// An opener may wait for the browser, which waits for this server.
+	go open()
+}

@@ -1,0 +1,143 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/jira"
+	"evidence/internal/problem"
+	"evidence/internal/retention"
+)
+
+// Filer files reports in one Jira project.
+type Filer struct {
+	Archive archive.Archive
+	Jira    *jira.Client
+	// Project is the Jira project's key.
+	Project   string
+	IssueType string
+	// SearchLag is how long to look for a ticket whose creation got no clear answer.
+	SearchLag time.Duration
+}
+
+// File reports an attempt and links it, which starts the hold. A failure that has an open ticket is added to it.
+// Each part is skipped if it is already there, so calling File again finishes what an error interrupted.
+func (f Filer) File(ctx context.Context, b *Brief, link string) (*Ticket, error) {
+	if err := f.Jira.SignIn(ctx); err != nil {
+		return nil, err
+	}
+	limit, err := f.Jira.UploadLimit(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("ask what may be attached: %w", err)
+	}
+	t, err := draft(ctx, f.Archive, b, link, limit)
+	if err != nil {
+		return nil, err
+	}
+	t.Action = "already_reported"
+	if t.Key, err = f.openTicket(ctx, b, t.Label); err != nil {
+		return nil, fmt.Errorf("look for an open ticket: %w", err)
+	}
+	if t.Key == "" {
+		t.Action = "created"
+		if t.Key, err = f.create(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	t.URL = f.Jira.BrowseURL(t.Key)
+	if _, _, err := (retention.Tracker{Client: f.Jira}).Link(ctx, f.Archive, b.ID, t.Key); err != nil {
+		return nil, fmt.Errorf("link the attempt to %s: %w", t.Key, err)
+	}
+	if err := f.complete(ctx, t); err != nil {
+		return nil, problem.New(problem.No, "%s is filed and linked, but not complete: %w", t.Key, err).
+			WithHint("run the command again; it adds only what is missing")
+	}
+	return t, nil
+}
+
+// mostLinkedAttempts bounds the look through earlier reports. Jira's search finds older ones.
+const mostLinkedAttempts = 500
+
+// openTicket looks among our own links first, since Jira's search lags behind its writes.
+func (f Filer) openTicket(ctx context.Context, b *Brief, label string) (string, error) {
+	linked, err := f.Archive.Attempts(ctx, archive.Filter{Linked: true, Limit: mostLinkedAttempts})
+	if err != nil {
+		return "", err
+	}
+	candidates := slices.Clone(b.Tickets)
+	for _, other := range linked {
+		if sameFailure(b, other) {
+			candidates = append(candidates, other.Tickets...)
+		}
+	}
+	asked := map[string]bool{}
+	for _, candidate := range candidates {
+		if asked[candidate.Key] {
+			continue
+		}
+		asked[candidate.Key] = true
+		content, err := f.Jira.Content(ctx, candidate.Key)
+		if err != nil && !errors.Is(err, jira.ErrNotFound) {
+			return "", err
+		}
+		// A ticket that a person or an annotation linked may be about something else.
+		if err == nil && !content.Closed && slices.Contains(content.Labels, label) {
+			return content.Key, nil
+		}
+	}
+	return f.Jira.FindOpen(ctx, label)
+}
+
+func sameFailure(b *Brief, other attempt.Summary) bool {
+	if b.Cause != nil && b.Cause.Signature != "" {
+		return other.Cause != nil && other.Cause.Signature == b.Cause.Signature
+	}
+	return other.Test.ID == b.Test.ID
+}
+
+func (f Filer) create(ctx context.Context, t *Ticket) (string, error) {
+	key, err := f.Jira.Create(ctx, jira.NewIssue{Project: f.Project, Type: f.IssueType, Summary: t.Summary, Description: t.Description, Label: t.Label})
+	if err == nil {
+		return key, nil
+	}
+	if !jira.MayHaveWorked(err) {
+		return "", problem.New(problem.No, "create a ticket: %w", err).
+			WithHint("check that the account may create a %s in project %s; --type picks another issue type", f.IssueType, f.Project)
+	}
+	for deadline := time.Now().Add(f.SearchLag); ctx.Err() == nil; time.Sleep(f.SearchLag / 10) {
+		if key, _ := f.Jira.FindOpen(ctx, t.Label); key != "" {
+			return key, nil
+		}
+		if time.Now().After(deadline) {
+			break
+		}
+	}
+	return "", problem.New(problem.CannotTell, "cannot tell whether the ticket was created: %w", err).
+		WithHint("run the command again in a minute; it will find the ticket by its label, %s, if it exists", t.Label)
+}
+
+// complete adds the files and the comment that the ticket lacks.
+func (f Filer) complete(ctx context.Context, t *Ticket) error {
+	content, err := f.Jira.Content(ctx, t.Key)
+	if err != nil {
+		return err
+	}
+	for _, file := range t.files {
+		if !slices.Contains(content.Attachments, file.name) {
+			if err := f.Jira.Attach(ctx, t.Key, file.name, file.content); err != nil {
+				return fmt.Errorf("attach %s: %w", file.name, err)
+			}
+		}
+	}
+	if slices.ContainsFunc(content.Texts, func(text string) bool { return strings.Contains(text, t.Attempt) }) {
+		return nil
+	}
+	t.Action = "commented"
+	return f.Jira.Comment(ctx, t.Key, "The same failure happened again.\n\n"+t.Description)
+}

@@ -1,0 +1,143 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/report"
+	"evidence/internal/retention"
+)
+
+// attemptPage is an attempt as served or exported.
+type attemptPage struct {
+	*report.Brief
+	Verdict mark
+	Moment  *picture
+	Rows    []stepRow
+	Panel   *stepPanel
+
+	// The rest needs a server behind the page.
+	Served           bool
+	Kept             retention.Decision
+	History, Replays []attempt.Summary
+}
+
+type stepRow struct {
+	attempt.Step
+	// Group is set on the first step of a test.step.
+	Group     string
+	Marks     []mark
+	Thumbnail *picture
+}
+
+func (a *app) attempt(v *visit) error {
+	b, err := a.brief(v, v.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	asked, _ := strconv.Atoi(v.FormValue("step"))
+	if v.FormValue("panel") != "" && len(b.Steps) > 0 {
+		return writeTemplate(v.w, http.StatusOK, "step", newStepPanel(b, servedPictures{b.ID}, chosenStep(b, asked)))
+	}
+	page := newAttemptPage(b, servedPictures{b.ID}, asked)
+	page.Served = true
+	if page.Kept, err = retention.Explain(v.Context(), v.archive, b.Record); err != nil {
+		return err
+	}
+	if page.History, err = historyOf(v, b.Test.ID, b.Kind); err != nil {
+		return err
+	}
+	if page.Replays, err = v.archive.Attempts(v.Context(), archive.Filter{ReplayOf: b.ID, Limit: historyLength}); err != nil {
+		return err
+	}
+	return a.render(v, "attempt.html", "Attempts", b.Title(), page)
+}
+
+func chosenStep(b *report.Brief, asked int) int {
+	switch {
+	case asked > 0:
+		return min(asked, len(b.Steps))
+	case b.Step != nil:
+		return b.Step.N
+	}
+	return 1
+}
+
+func newAttemptPage(b *report.Brief, pictures pictures, asked int) *attemptPage {
+	page := &attemptPage{Brief: b, Verdict: verdictOf(b), Moment: filePicture(b, pictures, b.Picture)}
+	for i, step := range b.Steps {
+		row := stepRow{Step: step, Marks: stepMarks(b, step), Thumbnail: settledPicture(b, pictures, step.N)}
+		if i == 0 || !slices.Equal(step.Groups, b.Steps[i-1].Groups) {
+			row.Group = strings.Join(step.Groups, " › ")
+		}
+		page.Rows = append(page.Rows, row)
+	}
+	if len(b.Steps) > 0 {
+		page.Panel = newStepPanel(b, pictures, chosenStep(b, asked))
+	}
+	return page
+}
+
+func verdictOf(b *report.Brief) mark {
+	switch {
+	case b.CauseKind() == attempt.CauseInfrastructure:
+		return mark{"infra", "Infrastructure failure"}
+	case b.CauseKind() == attempt.CauseTest:
+		return mark{"bad", "Test failure"}
+	case b.Outcome == attempt.Failed:
+		return mark{"bad", "Failed, cause unknown"}
+	case b.Green():
+		return mark{"good", "Green"}
+	case b.Outcome == attempt.Passed:
+		return mark{"bad", "Passed, but a rule fired"}
+	case b.Kind == attempt.KindFinding:
+		return mark{"warn", "Finding"}
+	}
+	m := markOf(b.Outcome)
+	return mark{m.Tone, "Outcome: " + m.Word}
+}
+
+func stepMarks(b *report.Brief, step attempt.Step) []mark {
+	var all []mark
+	if step.Error != "" {
+		all = append(all, markOf(attempt.Failed))
+	}
+	switch fired := step.Fired(); {
+	case len(fired) > 0:
+		all = append(all, mark{toneOfFindings(b, fired...), strconv.Itoa(len(fired)) + " fired"})
+	case len(step.Rules) > 0:
+		all = append(all, mark{"good", strconv.Itoa(len(step.Rules)) + " clean"})
+	default:
+		all = append(all, markOf(attempt.NotChecked))
+	}
+	return all
+}
+
+func toneOfFindings(b *report.Brief, rules ...string) string {
+	if slices.ContainsFunc(rules, func(rule string) bool { return b.Rules[rule].Severity != attempt.SeverityWarn }) {
+		return "bad"
+	}
+	return "warn"
+}
+
+// RulesRun counts the rules that gave an answer on some step.
+func (p *attemptPage) RulesRun() int { return len(p.Rules) - len(p.RulesNeverRun()) }
+
+// RulesNeverRun names the rules that gave no answer on any step.
+func (p *attemptPage) RulesNeverRun() []string {
+	var never []string
+	for rule := range p.Rules {
+		if !slices.ContainsFunc(p.Steps, func(step attempt.Step) bool { return step.Result(rule) != attempt.NotChecked }) {
+			never = append(never, rule)
+		}
+	}
+	slices.Sort(never)
+	return never
+}
+
+// HasTrace reports whether the trace can still be opened.
+func (p *attemptPage) HasTrace() bool { return p.Trace != nil && p.Expired == nil }

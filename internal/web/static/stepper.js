@@ -1,0 +1,116 @@
+// Steps through an attempt or a comparison. Without this script each step is an ordinary link.
+
+const panel = document.querySelector('[data-panel]');
+const list = document.querySelector('.steps');
+const count = Number(panel?.getAttribute('data-count'));
+let chosen = Number(panel?.getAttribute('data-chosen'));
+
+/**
+ * An exported page carries its steps; a served one fetches them.
+ * @param {number} step
+ * @returns {Promise<string>} markup that the server has already escaped
+ */
+async function markupOf(step) {
+  const carried = document.getElementById(`step-${step}`);
+  if (carried) return carried.innerHTML;
+  const address = new URL(location.href);
+  address.searchParams.set('step', String(step));
+  address.searchParams.set('panel', 'only');
+  const response = await fetch(address, { redirect: 'error' });
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  return response.text();
+}
+
+/** @param {number} step */
+function markChosen(step) {
+  for (const link of document.querySelectorAll('[data-step][aria-current]')) link.removeAttribute('aria-current');
+  for (const link of document.querySelectorAll(`ol [data-step="${step}"]`)) {
+    link.setAttribute('aria-current', 'step');
+    const strip = link.closest('ol');
+    if (!strip) continue;
+    // scrollIntoView would move the page too.
+    const [inner, outer] = [link.getBoundingClientRect(), strip.getBoundingClientRect()];
+    const past = (/** @type {number} */ before, /** @type {number} */ after) => Math.min(before - 40, 0) || Math.max(after + 40, 0);
+    strip.scrollBy(past(inner.left - outer.left, inner.right - outer.right), past(inner.top - outer.top, inner.bottom - outer.bottom));
+  }
+}
+
+/** @param {number} step */
+async function choose(step) {
+  if (!panel || step < 1 || step > count) return;
+  chosen = step;
+  markChosen(step);
+  const address = new URL(location.href);
+  address.searchParams.set('step', String(step));
+  history.replaceState(null, '', address);
+  try {
+    const markup = await markupOf(step);
+    if (step !== chosen) return;
+    panel.innerHTML = markup;
+    await drawDifference();
+  } catch (error) {
+    if (step === chosen) panel.textContent = `Step ${step} could not be loaded: ${error}`;
+  }
+}
+
+/** Paints the pixels that differ between the two pictures of a comparison over a faded copy of the second. */
+async function drawDifference() {
+  const canvas = panel?.querySelector('canvas');
+  const pictures = [...(panel?.querySelectorAll('img') ?? [])];
+  const context = canvas?.getContext('2d', { willReadFrequently: true });
+  if (!canvas || !context || pictures.length !== 2) return;
+  await Promise.all(pictures.map((picture) => picture.decode()));
+  [canvas.width, canvas.height] = [pictures[1].naturalWidth, pictures[1].naturalHeight];
+  const [before, after] = pictures.map((picture) => {
+    context.clearRect(0, 0, canvas.width, canvas.height);
+    context.drawImage(picture, 0, 0, canvas.width, (picture.naturalHeight * canvas.width) / picture.naturalWidth);
+    return context.getImageData(0, 0, canvas.width, canvas.height);
+  });
+  const jpegNoise = 40;
+  let changed = 0;
+  for (let at = 0; at < after.data.length; at += 4) {
+    const differs = [0, 1, 2].some((channel) => Math.abs(before.data[at + channel] - after.data[at + channel]) > jpegNoise);
+    const faded = 190 + after.data[at + 1] / 4;
+    after.data.set(differs ? [227, 0, 140, 255] : [faded, faded, faded, 255], at);
+    if (differs) changed++;
+  }
+  context.putImageData(after, 0, 0);
+  const share = panel?.querySelector('[data-changed]');
+  if (share) share.textContent = changed ? `${((400 * changed) / after.data.length).toFixed(1)}% of the pixels differ` : 'No pixels differ';
+}
+
+document.addEventListener('click', (event) => {
+  const link = event.target instanceof Element && event.target.closest('a[data-step]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  void choose(Number(link.getAttribute('data-step')));
+  if (!link.closest('ol')) document.getElementById('steps')?.scrollIntoView();
+});
+
+document.addEventListener('keydown', (event) => {
+  const target = event.target instanceof Element ? event.target : document.body;
+  if (event.altKey || event.ctrlKey || event.metaKey || target.closest('input, select, textarea, video')) return;
+  // Up and down keep scrolling the page, unless the list has the focus.
+  const inList = list?.contains(target);
+  const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: inList ? -1 : 0, ArrowDown: inList ? 1 : 0 }[event.key];
+  if (!move) return;
+  event.preventDefault();
+  void choose(chosen + move);
+  const link = list?.querySelector('[aria-current]');
+  if (inList && link instanceof HTMLElement) link.focus({ preventScroll: true });
+});
+
+// An exported page holds each picture once, however many steps show it.
+for (const root of [document, ...[...document.querySelectorAll('template')].map((template) => template.content)]) {
+  for (const picture of root.querySelectorAll('img[data-same]')) {
+    picture.setAttribute('src', document.getElementById(picture.getAttribute('data-same') ?? '')?.getAttribute('data-src') ?? '');
+  }
+}
+
+if (panel) {
+  const asked = Number(new URL(location.href).searchParams.get('step'));
+  if (asked) document.getElementById('steps')?.scrollIntoView();
+  if (asked && asked !== chosen) void choose(asked);
+  else markChosen(chosen);
+  void drawDifference();
+}

@@ -1,0 +1,118 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"evidence/internal/attempt"
+	"evidence/internal/query"
+	"evidence/internal/report"
+	"evidence/internal/terminal"
+)
+
+var helpers = template.FuncMap{
+	"link":     link,
+	"escaped":  url.PathEscape,
+	"short":    attempt.ShortID,
+	"build":    attempt.ShortBuild,
+	"title":    attempt.Test.GroupedTitle,
+	"mark":     markOf,
+	"standing": standingOf,
+	"request":  report.DescribeRequest,
+	"clip":     func(limit int, text string) string { return terminal.Clip(text, limit) },
+	"count":    func(n int, noun string) string { return english.Plural(n, noun, "") },
+	"size":     func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
+	"ago":      humanize.Time,
+	"moment":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
+	"day":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+	"ms":       func(ms int64) string { return duration(time.Duration(ms) * time.Millisecond) },
+	"between":  func(from, to time.Time) string { return duration(to.Sub(from)) },
+	"ratio": func(original, stored int64) string {
+		return fmt.Sprintf("%.1f×", float64(original)/float64(max(stored, 1)))
+	},
+	"less":      func(a, b int64) int64 { return a - b },
+	"sentence":  sentence,
+	"breakable": breakable,
+}
+
+// link is an address in a project. pairs are further query names and values; empty values are left out.
+func link(project, path string, pairs ...string) string {
+	values := url.Values{}
+	for pair := range slices.Chunk(append(pairs, "project", project), 2) {
+		if pair[1] != "" {
+			values.Set(pair[0], pair[1])
+		}
+	}
+	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
+}
+
+func duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", max(d.Milliseconds(), 0))
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+var plainFirstWord = regexp.MustCompile(`^[a-z]+[ ,]`)
+
+// sentence capitalises a message, unless it starts with a name such as a rule's.
+func sentence(text string) string {
+	if plainFirstWord.MatchString(text) {
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text
+}
+
+// breakable splits a rule's name where a narrow column may wrap it.
+func breakable(name string) []string { return strings.SplitAfter(name, "_") }
+
+// mark is a state in a word, with the tone whose sign and colour the style sheet gives it.
+type mark struct{ Tone, Word string }
+
+var marks = map[string]mark{
+	string(attempt.Passed):             {"good", "passed"},
+	string(attempt.Failed):             {"bad", "failed"},
+	string(attempt.Skipped):            {"none", "skipped"},
+	string(attempt.Interrupted):        {"unsure", "interrupted"},
+	string(attempt.Unknown):            {"unsure", "unknown"},
+	string(attempt.Clean):              {"good", "clean"},
+	string(attempt.Fired):              {"bad", "fired"},
+	string(attempt.NotChecked):         {"none", "not checked"},
+	string(query.TooOld):               {"none", "too old to tell"},
+	string(query.NotRun):               {"none", "not run"},
+	string(query.GateGreen):            {"good", "green"},
+	string(query.GateCannotTell):       {"unsure", "cannot tell"},
+	string(query.StatusFlaky):          {"warn", "flaky"},
+	string(query.StatusFindings):       {"bad", "rule fired"},
+	string(query.StatusInfrastructure): {"infra", "infrastructure"},
+	string(query.StatusUnfinished):     {"unsure", "unfinished"},
+}
+
+func markOf(state any) mark {
+	if known, ok := marks[fmt.Sprint(state)]; ok {
+		return known
+	}
+	return mark{"none", fmt.Sprint(state)}
+}
+
+// standingOf is an attempt's outcome, told apart by its cause and its findings.
+func standingOf(s attempt.Summary) mark {
+	switch {
+	case s.Outcome == attempt.Failed && s.Cause != nil && s.Cause.Kind == attempt.CauseInfrastructure:
+		return markOf(query.StatusInfrastructure)
+	case s.Outcome == attempt.Passed && !s.Green:
+		return markOf(query.StatusFindings)
+	}
+	return markOf(s.Outcome)
+}
