@@ -6,6 +6,7 @@ func commands() []func(*app) *cobra.Command {
 	return []func(*app) *cobra.Command{
 		// Help sorts them by name within their groups.
 		newOpenCommand,
+		newMCPCommand,
 		newExportCommand,
 		newReportCommand,
 		newDiffCommand,

@@ -1,0 +1,70 @@
+package mcp
+
+import (
+	"fmt"
+	"strings"
+
+	"evidence/internal/attempt"
+	"evidence/internal/report"
+	"evidence/internal/terminal"
+)
+
+// briefSize is in bytes.
+const briefSize = 2048
+
+// briefText shortens every line alike until the brief fits, so that no kind of fact is crowded out.
+func briefText(b *report.Brief) string {
+	for width := 400; ; width = width * 3 / 4 {
+		if text := briefAtWidth(b, width); len(text) <= briefSize || width < 16 {
+			return text
+		}
+	}
+}
+
+func briefAtWidth(b *report.Brief, width int) string {
+	var out strings.Builder
+	list := func(label string, values ...string) {
+		const most = 3
+		for _, value := range values[:min(len(values), most)] {
+			if value != "" {
+				fmt.Fprintf(&out, "%s: %s\n", label, terminal.Clip(terminal.OneLine(value), width))
+			}
+		}
+	}
+	id := attempt.ShortID(b.ID)
+	list(fmt.Sprintf("%s %s, %s", b.Kind, id, b.Outcome), b.Test.FullName())
+	list("build", attempt.ShortBuild(b.Build))
+	list("note", b.Note)
+	if b.Cause != nil {
+		list("cause", string(b.CauseKind()))
+		list("why", b.Cause.Reasons...)
+	}
+	step := len(b.Steps)
+	if b.Step != nil {
+		step = b.Step.N
+		list(fmt.Sprintf("step %d of %d", step, len(b.Steps)), b.Step.Title)
+		list("page", b.Step.URL)
+	}
+	list("error", b.Failure())
+	for _, request := range b.Requests {
+		list("request", report.DescribeRequest(request))
+	}
+	list("console", b.Console...)
+	var findings []string
+	for _, finding := range b.Findings {
+		findings = append(findings, fmt.Sprintf("%s at step %d: %s", finding.Rule, finding.Step, finding.Message))
+	}
+	list("rule", findings...)
+	if b.Verdict != nil {
+		list("referee", b.Referee())
+	}
+	list("not captured", strings.Join(b.Gaps, "; "))
+	if b.Expired != nil {
+		list("files expired", b.Expired.Reason)
+	}
+	if step > 0 {
+		fmt.Fprintf(&out, "More: step(id=%[1]s, step=%[2]d) for the page and its picture; diff(id=%[1]s) for what changed; replay(id=%[1]s) to see if it repeats.\n", id, step)
+	}
+	fmt.Fprintf(&out, "Everything: `evidence show %s`", id)
+	return out.String()
+}
