@@ -37,6 +37,17 @@ const (
 func Main(ctx context.Context, process Process) int {
 	a := newApp(process)
 	defer a.close()
+	err := a.execute(ctx)
+	if _, silent := errors.AsType[problem.Exit](err); err != nil && !silent {
+		a.report(err)
+	}
+	return int(problem.CodeOf(err))
+}
+
+// Commands returns the tree of commands, from which the man pages are made.
+func Commands() *cobra.Command { return newRoot(newApp(Process{})) }
+
+func (a *app) execute(ctx context.Context) error {
 	root := newRoot(a)
 	// Cobra's own errors, about flags and arguments, all come before this hook.
 	started := false
@@ -49,10 +60,7 @@ func Main(ctx context.Context, process Process) int {
 	if err != nil && !started {
 		err = problem.Usage("%w", err).WithHint("`%s --help` shows how to call it", cmd.CommandPath())
 	}
-	if _, silent := errors.AsType[problem.Exit](err); err != nil && !silent {
-		a.report(err)
-	}
-	return int(problem.CodeOf(err))
+	return err
 }
 
 func newRoot(a *app) *cobra.Command {
