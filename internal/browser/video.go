@@ -68,7 +68,7 @@ func (s *Session) StartVideo(path string) error {
 	}
 	v.started = time.Now()
 	go s.follow(v)
-	go v.feed(s.options.DiskLimit)
+	go s.feed(v)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.video = v
@@ -139,7 +139,8 @@ func (t *tab) cast(onFrame func(playwright.OnFrame)) (err error) {
 }
 
 // feed hands frames to the encoder, each with its time. A failed write shows in the encoder's exit.
-func (v *video) feed(diskLimit int64) {
+func (s *Session) feed(v *video) {
+	diskLimit := s.options.DiskLimit
 	defer close(v.fed)
 	defer v.input.Close()
 	last, lastAt := v.frame.Load(), time.Duration(0)
@@ -164,6 +165,7 @@ func (v *video) feed(diskLimit int64) {
 		if info, err := os.Stat(v.path); err == nil && info.Size() >= diskLimit {
 			v.notes = append(v.notes, fmt.Sprintf("the video ends after %s, where it reached browser.disk_limit (%s)",
 				at.Round(time.Second), humanize.Bytes(uint64(diskLimit))))
+			s.logf("%s", v.notes[0])
 			return
 		}
 	}
