@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestEveryCommandOfTheInterfaceIsListedOnceWithAnExample(t *testing.T) {
+	listed := map[string]int{}
+	for _, cmd := range Commands().Commands() {
+		listed[cmd.Name()]++
+		if !cmd.Hidden && (cmd.Example == "" || cmd.Short == "") {
+			t.Errorf("%s lacks a summary or an example", cmd.Name())
+		}
+	}
+	for name := range strings.FieldsSeq(`exec import run finding attempts show get open export checked backtest gate diff replay cause rules
+		link unlink report gc verify usage delete up status release list screenshot video trace logs demo init doctor serve mcp token push`) {
+		if listed[name] != 1 {
+			t.Errorf("%s is listed %d times", name, listed[name])
+		}
+	}
+}
