@@ -1,0 +1,93 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"evidence/internal/browser"
+	"evidence/internal/bundle"
+	"evidence/internal/page"
+	"evidence/internal/page/pagetest"
+	"evidence/internal/testkit"
+	"evidence/internal/trace"
+	"evidence/internal/viewer"
+)
+
+// pageRace compares the rebuilt pages of traces with Chromium's rendering of the same snapshots.
+type pageRace struct {
+	pagetest.Agreement
+	pages               int
+	rebuilding, showing time.Duration
+}
+
+func TestPageAgreesWithChromium(t *testing.T) {
+	driver, err := browser.StartDriver(t.Context(), io.Discard)
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, driver.Stop()) }()
+	chromium, err := browser.Launch(driver, "")
+	testkit.Must(t, err)
+
+	zips, err := filepath.Glob(filepath.Join(testkit.Corpus(t), "run01", "test-results", "*", "trace.zip"))
+	testkit.Must(t, err)
+	var race pageRace
+	for _, path := range zips {
+		race.run(t, chromium, path)
+	}
+
+	counts := map[string]int{}
+	for _, line := range slices.Concat(race.Wrong, race.Undecided) {
+		counts[line]++
+	}
+	for _, line := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%d× %s", counts[line], line)
+	}
+	share := 100 * float64(race.Agreed) / float64(race.Elements)
+	fmt.Printf("page: agrees with Chromium on %.3f%% of %d elements in %d settled pages (%d undecided, %d wrong)\n",
+		share, race.Elements, race.pages, len(race.Undecided), len(race.Wrong))
+	fmt.Printf("page: rebuilding a page with its text takes %v, rendering it %v: %.0f times faster\n",
+		race.rebuilding/time.Duration(race.pages), race.showing/time.Duration(race.pages), float64(race.showing)/float64(race.rebuilding))
+	if share < 99.5 {
+		t.Error("the target is 99.5%")
+	}
+}
+
+func (r *pageRace) run(t *testing.T, chromium playwright.Browser, path string) {
+	b, err := bundle.OpenZip(path)
+	testkit.Must(t, err)
+	defer b.Close()
+	recorded, err := trace.Read(b)
+	testkit.Must(t, err)
+	renderer, err := viewer.NewRenderer(t.Context(), chromium, b)
+	testkit.Must(t, err)
+	defer renderer.Close()
+	rendered, err := renderer.Open(recorded.Steps[0].Settled)
+	testkit.Must(t, err)
+
+	loader, seen := page.NewLoader(recorded), map[*trace.Snapshot]bool{nil: true}
+	for _, step := range recorded.Steps {
+		if seen[step.Settled] {
+			continue
+		}
+		seen[step.Settled] = true
+		start := time.Now()
+		rebuilt, err := loader.Load(step.Settled)
+		testkit.Must(t, err)
+		rebuilt.Text()
+		r.rebuilding += time.Since(start)
+
+		start = time.Now()
+		testkit.Must(t, renderer.Show(rendered, step.Settled))
+		r.showing += time.Since(start)
+		r.pages++
+		r.Compare(t, rebuilt, rendered)
+	}
+}
