@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"evidence/internal/archive"
 	"evidence/internal/attempt"
+	"evidence/internal/lane"
+	"evidence/internal/query"
 	"evidence/internal/record/execute"
 	"evidence/internal/terminal"
 )
@@ -17,19 +22,58 @@ type execSummary struct {
 	Run       string              `json:"run"`
 	Attempts  []attempt.Summary   `json:"attempts"`
 	NotStored []execute.NotStored `json:"not_stored"`
+	// Kept is the bundle that a failed command left in the evidence folder.
+	Kept *lane.Saved       `json:"kept,omitempty"`
+	Gate *query.GateAnswer `json:"gate,omitempty"`
 
+	// manifests are the attempts of Playwright Test.
 	manifests []*attempt.Manifest
+	inLane    bool
+	started   time.Time
 }
 
-func newExecSummary(options execute.Options, result *execute.Result) execSummary {
-	return execSummary{
-		ExitCode: result.ExitCode, Build: options.Build, Run: options.Run, manifests: result.Attempts,
+func newExecSummary(options execute.Options, result *execute.Result) *execSummary {
+	return &execSummary{
+		ExitCode: result.ExitCode, Build: options.Build, Run: options.Run, manifests: result.Attempts, started: result.Started,
 		Attempts:  append([]attempt.Summary{}, summariesOf(result.Attempts)...),
 		NotStored: append([]execute.NotStored{}, result.NotStored...),
 	}
 }
 
-func (s execSummary) print(p *terminal.Printer) {
+func (s *execSummary) addLane(stay *lane.Exec) {
+	s.Kept, s.inLane = stay.Kept, !stay.Lane.FolderOnly
+	if stay.Attempt != nil {
+		s.Attempts = append(s.Attempts, summariesOf([]*attempt.Manifest{stay.Attempt})...)
+	}
+}
+
+// addOwnAttempts lists the flows that the command recorded by itself.
+func (s *execSummary) addOwnAttempts(ctx context.Context, options execute.Options) {
+	if options.Recorder != nil {
+		flows, _ := options.Recorder.Archive().Attempts(ctx, archive.Filter{Run: s.Run, Kinds: []attempt.Kind{attempt.KindFlow}})
+		s.Attempts = append(s.Attempts, slices.DeleteFunc(flows, func(flow attempt.Summary) bool { return flow.Stored.Before(s.started) })...)
+	}
+}
+
+// explainsFailure reports whether the attempts of the command's tests tell why it might have failed.
+func (s *execSummary) explainsFailure() bool {
+	return len(s.NotStored) > 0 || slices.ContainsFunc(s.Attempts, func(a attempt.Summary) bool {
+		return a.Kind != attempt.KindCommand && (a.Outcome == attempt.Failed || a.Outcome == attempt.Interrupted)
+	})
+}
+
+// doubt says why the store may not tell the whole story of this run, or is "".
+func (s *execSummary) doubt() string {
+	switch {
+	case len(s.NotStored) > 0:
+		return "some of this run's evidence was not stored"
+	case s.ExitCode != 0 && !s.explainsFailure():
+		return fmt.Sprintf("the command exited with code %d, which no failed test explains", s.ExitCode)
+	}
+	return ""
+}
+
+func (s *execSummary) print(p *terminal.Printer) {
 	if len(s.manifests) > 0 {
 		p.Printf("\n%s %s stored for build %s: %s\n", terminal.Bold("evidence:"), counted(len(s.manifests), "attempt"), attempt.ShortBuild(s.Build), s.counts())
 		s.printProblems(p)
@@ -39,7 +83,7 @@ func (s execSummary) print(p *terminal.Printer) {
 	s.printNotStored(p)
 }
 
-func (s execSummary) counts() string {
+func (s *execSummary) counts() string {
 	var parts []string
 	for _, outcome := range outcomes {
 		n, notGreen := 0, 0
@@ -61,7 +105,7 @@ func (s execSummary) counts() string {
 }
 
 // problems lists the attempts that a person should look at, failures first.
-func (s execSummary) problems() []*attempt.Manifest {
+func (s *execSummary) problems() []*attempt.Manifest {
 	var failed, others []*attempt.Manifest
 	for _, m := range s.manifests {
 		switch {
@@ -74,7 +118,7 @@ func (s execSummary) problems() []*attempt.Manifest {
 	return append(failed, others...)
 }
 
-func (s execSummary) printProblems(p *terminal.Printer) {
+func (s *execSummary) printProblems(p *terminal.Printer) {
 	const most = 30
 	problems := s.problems()
 	for _, m := range problems[:min(len(problems), most)] {
@@ -103,7 +147,7 @@ func (s execSummary) printProblems(p *terminal.Printer) {
 	}
 }
 
-func (s execSummary) printNext(p *terminal.Printer) {
+func (s *execSummary) printNext(p *terminal.Printer) {
 	next := []string{"evidence attempts --run " + s.Run, "evidence open"}
 	if problems := s.problems(); len(problems) > 0 {
 		id := attempt.ShortID(problems[0].ID)
@@ -112,7 +156,7 @@ func (s execSummary) printNext(p *terminal.Printer) {
 	p.Printf("%s %s\n", terminal.Dim("Next:"), strings.Join(next, "\n      "))
 }
 
-func (s execSummary) printNotStored(p *terminal.Printer) {
+func (s *execSummary) printNotStored(p *terminal.Printer) {
 	if len(s.NotStored) == 0 {
 		return
 	}

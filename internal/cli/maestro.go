@@ -63,8 +63,8 @@ func (a *app) shimMaestro(ctx context.Context, l *lane.Lane, call maestro.Call) 
 	return exitWith(result.ExitCode)
 }
 
-func flowSummary(m lane.Maestro, result *maestro.Result) execSummary {
-	summary := execSummary{Build: m.Build, Run: m.Run}
+func flowSummary(m lane.Maestro, result *maestro.Result) *execSummary {
+	summary := &execSummary{Build: m.Build, Run: m.Run}
 	for _, recorded := range result.Attempts {
 		summary.manifests = append(summary.manifests, recorded.Manifest)
 	}

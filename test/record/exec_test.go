@@ -212,3 +212,21 @@ func TestExecLeavesTheCommandAlone(t *testing.T) {
 	summary := testkit.JSON[map[string]any](u, 3, "exec", "--", "sh", "-c", "echo noise; exit 3")
 	equal[any](t, "exit_code", summary["exit_code"], 3.0)
 }
+
+func TestExecGate(t *testing.T) {
+	u := newSuite(t, testkit.PlaywrightTest)
+	flaky := []string{"--", "node_modules/.bin/playwright", "test", "--project", "api", "--reporter", "dot"}
+	run := u.Expect(1, append([]string{"exec", "--build", "b1", "--gate", "--fail-on-flaky"}, flaky...)...)
+	testkit.Contains(t, run.Stderr, "passed only on a retry")
+
+	u.Expect(0, "exec", "--build", "b1", "--gate", "--", "true")
+	u.Expect(3, "exec", "--build", "b2", "--gate", "--", "true")
+	testkit.Contains(t, u.Expect(3, "exec", "--build", "b1", "--gate", "--", "false").Stderr, "no failed test explains")
+}
+
+func TestExecDoesNotWaitForAServerThatTheCommandLeaves(t *testing.T) {
+	u := testkit.NewUser(t)
+	run := u.Expect(0, "exec", "--", "sh", "-c", "(until [ -e done ] || [ ! -d \"$PWD\" ]; do sleep 1; done) & seq 100000")
+	u.Write("done", "")
+	equal(t, "lines", strings.Count(run.Stdout, "\n"), 100000)
+}

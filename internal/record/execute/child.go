@@ -6,7 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -25,18 +28,24 @@ type child struct {
 	cmd *exec.Cmd
 	// atTerminal is set when it shares a terminal with us, and so gets the keyboard's signals itself.
 	atTerminal bool
-	exited     chan struct{}
-	exitCode   int
+	tees       []*tee
+	// pipeEnds are the command's ends of the tees.
+	pipeEnds []*os.File
+	exited   chan struct{}
+	exitCode int
 }
 
 func start(options Options) (*child, error) {
-	c := &child{cmd: exec.Command(options.Argv[0], options.Argv[1:]...), exited: make(chan struct{})}
-	if errors.Is(c.cmd.Err, exec.ErrDot) {
-		c.cmd.Err = nil // the user's PATH says so, and a shell would run it
+	c := &child{cmd: exec.Command(lookPath(options.Argv[0], options.Env), options.Argv[1:]...), exited: make(chan struct{})}
+	c.cmd.Args[0], c.cmd.Env, c.cmd.Stdin = options.Argv[0], options.Env, options.Stdin
+	defer func() {
+		for _, end := range c.pipeEnds {
+			end.Close()
+		}
+	}()
+	if err := c.teeOutput(options); err != nil {
+		return nil, err
 	}
-	c.cmd.Env, c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = options.Env, options.Stdin, options.Stdout, options.Stderr
-	// A server that the command leaves running may hold on to its output for ever.
-	c.cmd.WaitDelay = time.Second
 	c.atTerminal = slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) })
 	c.prepare()
 	switch err := c.cmd.Start(); {
@@ -54,6 +63,25 @@ func start(options Options) (*child, error) {
 	return c, nil
 }
 
+// lookPath finds a program on the command's own PATH, where a lane puts its shims first.
+func lookPath(name string, environ []string) string {
+	var search string
+	for _, pair := range environ {
+		if key, value, _ := strings.Cut(pair, "="); key == "PATH" {
+			search = value
+		}
+	}
+	if filepath.Base(name) == name {
+		for _, dir := range filepath.SplitList(search) {
+			candidate, _ := filepath.Abs(filepath.Join(dir, name))
+			if found, err := exec.LookPath(candidate); err == nil {
+				return found
+			}
+		}
+	}
+	return name
+}
+
 // relay passes signals on while the command runs. One that comes later, while evidence is being stored, calls abandon.
 func (c *child) relay(ctx context.Context, signals <-chan os.Signal, abandon func()) {
 	// The Ctrl-C that ended the command can reach us after the news of its end, and wrappers repeat it.
@@ -68,9 +96,11 @@ func (c *child) relay(ctx context.Context, signals <-chan os.Signal, abandon fun
 		case <-grace:
 			over = true
 		case received := <-signals:
-			if over {
+			switch {
+			case received == syscall.SIGPIPE: // caught only so that a reader who leaves does not end us
+			case over:
 				abandon()
-			} else {
+			default:
 				c.signal(received)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var relayedSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
+var relayedSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
 
 // prepare arranges for the command to get each signal once. At a terminal it stays in our process group, for job
 // control. Elsewhere it gets its own, so that it makes no difference whether we or our group were signalled.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"time"
 
 	"evidence/internal/attempt"
 	"evidence/internal/record"
@@ -19,7 +20,9 @@ type Options struct {
 	Argv, Env      []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	Build, Run     string
+	// Copy, if set, also gets the output that does not go to a terminal, from two goroutines.
+	Copy       io.Writer
+	Build, Run string
 	// Light leaves out the screencast.
 	Light bool
 	// Recorder is nil when the store cannot be opened, and then Unavailable says why.
@@ -30,6 +33,7 @@ type Options struct {
 
 // Result is what came of a command.
 type Result struct {
+	Started  time.Time
 	ExitCode int
 	// Attempts are those that were stored, in the order that they ended.
 	Attempts  []*attempt.Manifest
@@ -56,6 +60,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, relayedSignals...)
 	defer signal.Stop(signals)
+	started := time.Now().Truncate(time.Millisecond)
 	child, err := start(options)
 	if err != nil {
 		return nil, err
@@ -71,9 +76,12 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		jobs = append(jobs, j)
 		queue.Go(captured.Test().ID, func() { j.store(ctx, options) })
 	})
+	for _, t := range child.tees {
+		t.drain()
+	}
 	queue.Wait()
 
-	result := &Result{ExitCode: child.exitCode}
+	result := &Result{Started: started, ExitCode: child.exitCode}
 	if followErr != nil {
 		result.NotStored = append(result.NotStored, NotStored{Error: followErr.Error()})
 	}

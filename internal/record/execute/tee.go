@@ -1,0 +1,89 @@
+package execute
+
+import (
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"evidence/internal/terminal"
+)
+
+// tee passes one of the command's streams on, and copies it.
+type tee struct {
+	pipe     *os.File
+	to, copy io.Writer
+	writing  atomic.Bool
+	done     chan struct{}
+}
+
+// teeOutput gives the command its output streams. A terminal is handed over as it is and not copied,
+// since a pipe in its place would change what the command prints.
+func (c *child) teeOutput(options Options) (err error) {
+	if c.cmd.Stdout, err = c.teeStream(options.Stdout, options.Copy); err != nil {
+		return err
+	}
+	if sameFile(options.Stdout, options.Stderr) {
+		c.cmd.Stderr = c.cmd.Stdout // one pipe keeps the lines of both in order
+		return nil
+	}
+	c.cmd.Stderr, err = c.teeStream(options.Stderr, options.Copy)
+	return err
+}
+
+func (c *child) teeStream(to, copyTo io.Writer) (io.Writer, error) {
+	if copyTo == nil {
+		return to, nil
+	}
+	if terminal.IsTerminal(to) {
+		_, err := io.WriteString(copyTo, "(What the command printed to the terminal is not kept.)\n")
+		return to, err
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	t := &tee{pipe: r, to: to, copy: copyTo, done: make(chan struct{})}
+	c.tees, c.pipeEnds = append(c.tees, t), append(c.pipeEnds, w)
+	go func() {
+		defer close(t.done)
+		defer r.Close()
+		_, _ = io.Copy(t, r)
+	}()
+	return w, nil
+}
+
+func (t *tee) Write(p []byte) (int, error) {
+	t.writing.Store(true)
+	defer t.writing.Store(false)
+	_, _ = t.copy.Write(p)
+	return t.to.Write(p)
+}
+
+// drain passes on what is left, however slow its reader. It waits only briefly for more,
+// because a server that the command left running may hold the pipe for ever.
+func (t *tee) drain() {
+	const tick, patience = 20 * time.Millisecond, 500 * time.Millisecond
+	for waited := time.Duration(0); waited < patience; {
+		select {
+		case <-t.done:
+			return
+		case <-time.After(tick):
+		}
+		if !t.writing.Load() {
+			waited += tick
+		}
+	}
+}
+
+func sameFile(a, b io.Writer) bool {
+	var infos []os.FileInfo
+	for _, w := range []io.Writer{a, b} {
+		if file, ok := w.(*os.File); ok {
+			if info, err := file.Stat(); err == nil {
+				infos = append(infos, info)
+			}
+		}
+	}
+	return len(infos) == 2 && os.SameFile(infos[0], infos[1])
+}
