@@ -70,6 +70,7 @@ func (a *app) close() {
 
 // emit prints a command's result: as JSON when asked, else by calling forPeople.
 func (a *app) emit(result any, forPeople func()) error {
+	defer a.printLink(result)
 	if !a.json {
 		forPeople()
 		return nil

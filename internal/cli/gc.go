@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evidence/internal/attempt"
+	"evidence/internal/lane"
 	"evidence/internal/problem"
 	"evidence/internal/retention"
 	"evidence/internal/terminal"
@@ -20,6 +21,13 @@ import (
 type gcOptions struct {
 	dryRun, yes, unasked bool
 	asOf                 time.Time
+}
+
+// swept is the result of gc.
+type swept struct {
+	*retention.Report
+	// Lanes are those whose folders go.
+	Lanes []lane.Swept `json:"lanes"`
 }
 
 func newGCCommand(a *app) *cobra.Command {
@@ -47,11 +55,7 @@ the server sweeps the current project. Sweeps also happen unasked, at most daily
 					return problem.Usage("--as-of would remove evidence before its time").WithHint("add --dry-run to look, or --yes to do it")
 				}
 			}
-			report, err := a.gc(cmd.Context(), options)
-			if report == nil || err != nil && len(report.Decisions) == 0 {
-				return err
-			}
-			return errors.Join(err, a.emit(report, func() { a.printSweep(report) }))
+			return a.gc(cmd.Context(), options)
 		},
 	}
 	flags := cmd.Flags()
@@ -63,7 +67,25 @@ the server sweeps the current project. Sweeps also happen unasked, at most daily
 	return cmd
 }
 
-func (a *app) gc(ctx context.Context, options gcOptions) (*retention.Report, error) {
+// gc reports what was done even when part of the sweep failed.
+func (a *app) gc(ctx context.Context, options gcOptions) error {
+	home, err := a.home()
+	if err != nil {
+		return err
+	}
+	report, err := a.sweepAttempts(ctx, options)
+	if report == nil || err != nil && len(report.Decisions) == 0 {
+		return err
+	}
+	result := swept{Report: report, Lanes: []lane.Swept{}}
+	if a.projectFlag == "" { // lanes belong to folders, not to projects
+		lanes, lanesErr := lane.Sweep(home, report.AsOf, options.dryRun)
+		result.Lanes, err = append(result.Lanes, lanes...), errors.Join(err, lanesErr)
+	}
+	return errors.Join(err, a.emit(result, func() { a.printSweep(result) }))
+}
+
+func (a *app) sweepAttempts(ctx context.Context, options gcOptions) (*retention.Report, error) {
 	if a.usesServer() && !options.unasked {
 		server, err := a.remote(ctx)
 		if err != nil {
@@ -71,14 +93,11 @@ func (a *app) gc(ctx context.Context, options gcOptions) (*retention.Report, err
 		}
 		return server.Sweep(ctx, options.asOf, options.dryRun)
 	}
-	home, err := a.home()
+	local, err := a.store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	job := retention.Job{DryRun: options.dryRun, AsOf: options.asOf, Home: home, Tracker: retention.Trackers("", true, a.getenv)}
-	if job.Store, err = a.store(ctx); err != nil {
-		return nil, err
-	}
+	job := retention.Job{Store: local, DryRun: options.dryRun, AsOf: options.asOf, Tracker: retention.Trackers("", true, a.getenv)}
 	if !options.unasked {
 		if err := a.configureSweep(ctx, &job); err != nil {
 			return nil, err
@@ -107,7 +126,7 @@ func (a *app) configureSweep(ctx context.Context, job *retention.Job) error {
 	return retention.Remember(ctx, job.Store.Project(project), *settings)
 }
 
-func (a *app) printSweep(report *retention.Report) {
+func (a *app) printSweep(report swept) {
 	if rows := decisionRows(report); len(rows) > 1 {
 		a.out.Table("", rows)
 		a.out.Printf("\n")
@@ -137,7 +156,7 @@ var actionWords = map[retention.Action]terminal.Styled{
 }
 
 // decisionRows lists every decision of a plan, and of a sweep those that changed something.
-func decisionRows(report *retention.Report) [][]any {
+func decisionRows(report swept) [][]any {
 	rows := [][]any{headings("ID", "PROJECT", "TEST", "ACTION", "DUE", "WHY")}
 	for _, item := range report.Decisions {
 		if item.Action == retention.Keep && !report.DryRun {
@@ -149,8 +168,8 @@ func decisionRows(report *retention.Report) [][]any {
 		}
 		rows = append(rows, []any{attempt.ShortID(item.ID), item.Project, terminal.Clip(item.Title, 40), action, dateOr(due, "no date"), why})
 	}
-	for _, lane := range report.Lanes {
-		rows = append(rows, []any{lane.ID, cmp.Or(lane.Project, "-"), "(a lane's folder)", terminal.Red("remove"), dateOr(lane.Expires, ""), lane.Reason})
+	for _, ended := range report.Lanes {
+		rows = append(rows, []any{ended.ID, "", "lane of " + filepath.Base(ended.Worktree), terminal.Red("remove"), "", "it ended on " + dateOr(ended.Ended, "")})
 	}
 	return rows
 }

@@ -85,5 +85,10 @@ func (a *app) recordingArchive(ctx context.Context) (archive.Archive, error) {
 	if !a.usesServer() {
 		return local, nil
 	}
-	return a.mirror(ctx)
+	mirror, err := a.mirror(ctx)
+	if err != nil { // a mistyped address must not cost the evidence
+		a.warn(problem.Usage("nothing will be pushed: %w", err).WithHint("correct that, then run `evidence push --all`"))
+		return local, nil
+	}
+	return mirror, nil
 }

@@ -44,6 +44,7 @@ Standard output holds only shell exports. Commands under "evidence exec" get the
 			if err != nil {
 				return err
 			}
+			a.sweepUnasked(cmd.Context())
 			return a.printUp(l)
 		},
 	}

@@ -47,8 +47,6 @@ type Report struct {
 	Forgotten int `json:"forgotten"`
 	// Decisions are newest first within a project.
 	Decisions []Item `json:"decisions"`
-	// Lanes are those whose folders go.
-	Lanes []Lane `json:"lanes,omitempty"`
 	// Doubts says, for each ticket that Jira gave no clear answer on, why.
 	Doubts map[string]string `json:"doubts,omitempty"`
 	// FreedBytes is set by whoever collects the store afterwards.

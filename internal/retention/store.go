@@ -23,8 +23,6 @@ type Job struct {
 	Settings map[string]Settings
 	Tracker  func(Settings) Tracker
 	Limit    int
-	// Home, if set, is where ended lanes are swept too.
-	Home string
 }
 
 // Due reports whether it is the caller's turn to start the day's unasked sweep. It says yes once a day, to one process.

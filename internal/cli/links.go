@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+
+	"evidence/internal/attempt"
+	"evidence/internal/query"
+	"evidence/internal/remote"
+	"evidence/internal/terminal"
+)
+
+// printLink follows a server's answer with the page that shows it. Beside JSON it is a note.
+func (a *app) printLink(result any) {
+	if a.team.client == nil {
+		return
+	}
+	to := a.out
+	if a.json {
+		to = a.notes
+	}
+	if link := pageFor(a.team.client, result); link != "" {
+		to.Printf("%s %s\n", terminal.Dim("On the web:"), link)
+	}
+}
+
+func pageFor(server *remote.Client, result any) string {
+	switch result := result.(type) {
+	case shownAttempt:
+		return server.Page("attempts", result.ID)
+	case linked:
+		return server.Page("attempts", result.ID)
+	case *query.StepView:
+		return fmt.Sprint(server.Page("attempts", result.Attempt), "&step=", result.N)
+	case []attempt.Summary:
+		if len(result) == 1 {
+			return server.Page("attempts", result[0].ID)
+		}
+		if len(result) > 1 {
+			return server.Page("builds", result[0].Build)
+		}
+	}
+	return ""
+}
