@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"evidence/internal/api"
+	"evidence/internal/archive"
 	"evidence/internal/problem"
 )
 
@@ -260,7 +261,7 @@ func (c *Client) refused(response *http.Response) error {
 		return problem.New(problem.No, "a proxy in front of %s refused the request as too large", c.base).WithHint("raise the proxy's limit on bodies")
 	case !ours:
 		return c.stranger(response.Status)
-	case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case errors.Is(refused, archive.ErrAmbiguous) || status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return &problem.Error{Code: problem.BadUsage, Err: refused, Hint: refused.Hint}
 	}
 	return &problem.Error{Code: problem.No, Err: refused, Hint: refused.Hint}

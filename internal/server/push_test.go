@@ -1,0 +1,159 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"evidence/internal/api"
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/bundle"
+	"evidence/internal/problem"
+	"evidence/internal/store"
+	"evidence/internal/testkit"
+)
+
+// metered counts the bytes of request bodies.
+func metered(received *atomic.Int64) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			received.Add(int64(len(body)))
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+func (s sample) expectIn(t *testing.T, from archive.Reader) {
+	t.Helper()
+	for name, sent := range s.files {
+		got, err := from.File(t.Context(), s.manifest.ID, name)
+		testkit.Must(t, err)
+		var want, have bytes.Buffer
+		testkit.Must(t, errors.Join(sent.Save(&want), got.Save(&have)))
+		if !bytes.Equal(want.Bytes(), have.Bytes()) {
+			t.Errorf("%s of %s reads back changed", name, s.manifest.ID)
+		}
+	}
+}
+
+func TestOnlyWhatTheProjectLacksIsSentAndPushingTwiceStoresOnce(t *testing.T) {
+	var received atomic.Int64
+	client := newRig(t, Options{Auth: true}, metered(&received)).client("shop", store.RoleWrite)
+	shared := []*bundle.Entry{bundle.FromBytes("empty", nil)}
+	for i := range 40 {
+		shared = append(shared, noise(fmt.Sprintf("resources/%d ü.jpeg", i), 10_000))
+	}
+	first, second := newSample(t, "shop", "a1", shared...), newSample(t, "shop", "a2", append(shared, noise("new", 5000))...)
+	if !first.push(t, client) || received.Swap(0) < 400_000 {
+		t.Fatal("the first push did not send everything")
+	}
+	if !second.push(t, client) || first.push(t, client) || received.Load() > 25_000 {
+		t.Errorf("a similar attempt and a repeat took %d bytes, or were miscounted", received.Load())
+	}
+	first.expectIn(t, client)
+	second.expectIn(t, client)
+
+	first.manifest.Build = "b2"
+	if _, err := client.Put(t.Context(), first.manifest, first.files); !errors.Is(err, archive.ErrOtherBuild) {
+		t.Errorf("another build gives %v", err)
+	}
+	if _, err := client.Attempt(t.Context(), "a"); !errors.Is(err, archive.ErrAmbiguous) || problem.CodeOf(err) != problem.BadUsage {
+		t.Errorf("an ambiguous id gives %v, exit %d", err, problem.CodeOf(err))
+	}
+}
+
+func TestContentSweptBetweenTheQuestionAndThePushIsSentAgain(t *testing.T) {
+	var r *rig
+	var sweep sync.Once
+	r = newRig(t, Options{}, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.URL.Path == shop+"/attempts/a2" {
+				sweep.Do(func() { testkit.Must(t, r.project("shop").Delete(t.Context(), "a1")) })
+			}
+			next.ServeHTTP(w, request)
+		})
+	})
+	client, frame := r.client("shop", store.RoleWrite), noise("frame", 1000)
+	newSample(t, "shop", "a1", frame).push(t, client)
+	second := newSample(t, "shop", "a2", frame)
+	second.push(t, client)
+	second.expectIn(t, client)
+	testkit.Contains(t, r.ask("GET /metrics", "").body, `evidence_http_requests_total{operation="pushAttempt",status="409"} 1`)
+}
+
+func TestAPushThatDoesNotHangTogetherIsRefused(t *testing.T) {
+	r := newRig(t, Options{})
+	one := newSample(t, "shop", "a1", noise("frame", 1000))
+	type content = []*bundle.Entry
+	for _, c := range []struct {
+		status int
+		want   string
+		spoil  func(*api.Envelope, content) content
+	}{
+		{422, "has another digest", func(_ *api.Envelope, c content) content {
+			sum, _ := c[0].Sum()
+			return append(content{bundle.Known("frame", 1000, sum, noise("frame", 1000).Open)}, c[1:]...)
+		}},
+		{422, "does not match its manifest", func(e *api.Envelope, c content) content {
+			e.Files[attempt.TraceName].Entries[0].Name = "renamed"
+			return c
+		}},
+		{422, "no content", func(e *api.Envelope, c content) content { delete(e.Files, attempt.TraceName); return c[1:] }},
+		{422, "another size", func(e *api.Envelope, c content) content { e.Files[attempt.TraceName].Entries[0].Size++; return c }},
+		{409, "missing_content", func(_ *api.Envelope, c content) content { return c[1:] }},
+		{400, "no file lists it", func(_ *api.Envelope, c content) content { return append(c, noise("stray", 10)) }},
+		{400, "not where it was sent", func(e *api.Envelope, c content) content { e.Manifest.Project = "bank"; return c }},
+		{400, "upgrade the server", func(e *api.Envelope, c content) content { e.Manifest.Format++; return c }},
+		{400, "has no manifest", func(e *api.Envelope, c content) content { e.Manifest = nil; return c }},
+		{400, "not a file's name", func(e *api.Envelope, c content) content {
+			e.Manifest.Files = append(slices.Clone(e.Manifest.Files), attempt.File{Name: "../up", DerivedFrom: attempt.TraceName})
+			return c
+		}},
+	} {
+		testkit.Contains(t, r.expect(c.status, "PUT "+shop+"/attempts/a1", one.body(t, c.spoil), zstdHdr).body, c.want)
+	}
+	whole := one.body(t, nil)
+	r.expect(http.StatusBadRequest, "PUT "+shop+"/attempts/a1", whole[:len(whole)/2], zstdHdr)
+	r.expect(http.StatusBadRequest, "PUT "+shop+"/attempts/a1", "not a tar")
+	r.expect(http.StatusNotFound, "GET "+shop+"/attempts/a1", "")
+	r.expect(http.StatusOK, "PUT "+shop+"/attempts/a1", whole, zstdHdr)
+	r.expect(http.StatusBadRequest, "POST "+shop+"/attempts/a1/notes", `{"expiry": {"reason": "because"}}`)
+	r.expect(http.StatusBadRequest, "GET "+shop+"/attempts?colour=green", "")
+}
+
+func TestAFileIsADownloadThatNoBrowserRuns(t *testing.T) {
+	r := newRig(t, Options{})
+	newSample(t, "shop", "a1", bundle.FromBytes("page.html", []byte("<script>1</script>"))).push(t, r.project("shop"))
+	got := r.expect(http.StatusOK, "GET "+shop+"/attempts/a1/files/trace.zip?entry=page.html", "")
+	testkit.Contains(t, fmt.Sprint(got.header), "application/octet-stream", "attachment", "sandbox", "nosniff")
+}
+
+func TestListsLongerThanOneAnswerArriveWhole(t *testing.T) {
+	const total = api.MaxPage + 5
+	r := newRig(t, Options{}, func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var filter archive.Filter
+			testkit.Must(t, api.DecodeQuery(r.URL.Query(), &filter))
+			page := []attempt.Summary{}
+			for i := filter.Offset; i < min(total, filter.Offset+filter.Limit); i++ {
+				page = append(page, attempt.Summary{ID: fmt.Sprint(i)})
+			}
+			writeJSON(w, http.StatusOK, page)
+		})
+	})
+	for limit, want := range map[int]int{0: total - 2, 3: 3, api.MaxPage + 1: api.MaxPage + 1} {
+		list, err := r.client("shop", store.RoleRead).Attempts(t.Context(), archive.Filter{Limit: limit, Offset: 2})
+		if err != nil || len(list) != want || list[want-1].ID != fmt.Sprint(want+1) {
+			t.Errorf("limit %d gave %d attempts (%v), want %d", limit, len(list), err, want)
+		}
+	}
+}
