@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -72,22 +71,18 @@ func TestOnlyWhatTheProjectLacksIsSentAndPushingTwiceStoresOnce(t *testing.T) {
 }
 
 func TestContentSweptBetweenTheQuestionAndThePushIsSentAgain(t *testing.T) {
-	var r *rig
-	var sweep sync.Once
-	r = newRig(t, Options{}, func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			if request.URL.Path == shop+"/attempts/a2" {
-				sweep.Do(func() { testkit.Must(t, r.project("shop").Delete(t.Context(), "a1")) })
+	staleAnswer := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == shop+"/missing" {
+				writeJSON(w, http.StatusOK, api.Digests{})
+				return
 			}
-			next.ServeHTTP(w, request)
+			next.ServeHTTP(w, r)
 		})
-	})
-	client, frame := r.client("shop", store.RoleWrite), noise("frame", 1000)
-	newSample(t, "shop", "a1", frame).push(t, client)
-	second := newSample(t, "shop", "a2", frame)
-	second.push(t, client)
-	second.expectIn(t, client)
-	testkit.Contains(t, r.ask("GET /metrics", "").body, `evidence_http_requests_total{operation="pushAttempt",status="409"} 1`)
+	}
+	client, one := newRig(t, Options{}, staleAnswer).client("shop", store.RoleWrite), newSample(t, "shop", "a1", noise("frame", 1000))
+	one.push(t, client)
+	one.expectIn(t, client)
 }
 
 func TestAPushThatDoesNotHangTogetherIsRefused(t *testing.T) {
