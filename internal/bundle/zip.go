@@ -117,6 +117,7 @@ func (u *unpacker) readListed(files []*zip.File) error {
 		if entry, err := u.unpack(file); err != nil {
 			u.damaged = append(u.damaged, file.Name)
 		} else {
+			entry.Packed = int64(file.CompressedSize64)
 			u.add(entry)
 		}
 	}

@@ -55,6 +55,9 @@ func (a *app) store(ctx context.Context) (*store.Store, error) {
 			return nil, err
 		}
 		a.onClose(a.opened.store.Close)
+		if rebuilt := a.opened.store.Rebuilt; rebuilt != nil {
+			a.noteRebuilt(rebuilt)
+		}
 	}
 	return a.opened.store, nil
 }

@@ -47,6 +47,19 @@ func tagOf(project string, key []byte) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
+// tagsOf returns the tags of all the blobs of contents.
+func tagsOf(project string, contents []content) (tags []int64) {
+	for _, c := range contents {
+		for _, key := range c.keys() {
+			tags = append(tags, tagOf(project, key[:]))
+		}
+	}
+	return tags
+}
+
+// seriesOf returns the series of an attempt's packs.
+func seriesOf(r *record) int64 { return tagOf(r.Project, []byte("series "+r.Manifest.Test.ID)) }
+
 // listed is one entry of a zip's listing.
 type listed struct {
 	content

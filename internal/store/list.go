@@ -11,23 +11,26 @@ import (
 
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
+	"evidence/internal/problem"
 )
 
 // fewTests is how many tests a search may match before walking all attempts by time beats sorting theirs.
 const fewTests = 20
 
+const newestFirst = " ORDER BY started DESC, id DESC"
+
 // Attempts implements archive.Reader.
 func (p *Project) Attempts(ctx context.Context, filter archive.Filter) ([]attempt.Summary, error) {
-	query, args, err := p.attemptsQuery(ctx, filter)
+	ids, args, err := p.selectIDs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
 	summaries := []attempt.Summary{}
 	var text []byte
-	err = eachRow(ctx, p.store.db.Pool(), query, args, []any{&text}, func() error {
+	err = eachRow(ctx, p.store.db.Pool(), "SELECT summary FROM attempts WHERE id IN ("+ids+")"+newestFirst, args, []any{&text}, func() error {
 		var summary attempt.Summary
 		if err := json.Unmarshal(text, &summary); err != nil {
-			return fmt.Errorf("the index is %w: %w", ErrDamaged, err)
+			return problem.New(problem.No, "the store's index is %w: %w", ErrDamaged, err).WithHint(rebuildHint)
 		}
 		summaries = append(summaries, summary)
 		return nil
@@ -35,50 +38,78 @@ func (p *Project) Attempts(ctx context.Context, filter archive.Filter) ([]attemp
 	if len(summaries) == 0 {
 		p.listedNothing.Store(true)
 	}
-	return summaries, explain(err)
+	return summaries, err
+}
+
+// selectIDs returns a query for the rows that a filter selects.
+func (p *Project) selectIDs(ctx context.Context, f archive.Filter) (string, arguments, error) {
+	args := arguments{p.name}
+	indexed, err := p.indexedConditions(ctx, f, &args)
+	if err != nil {
+		return "", nil, err
+	}
+	plain := plainConditions(f, &args)
+	all := fromWhere(indexed, plain)
+	if f.Check.Rule == "" {
+		return "SELECT id " + all + newestFirst + page(f.Limit, f.Offset), args, nil
+	}
+	// A check that most attempts have is soon found among the newest, and one that few have is soon looked up.
+	passes, lookUp := checkConditions(f.Check, &args)
+	recent := "FROM (SELECT id, started, sheet " + all + newestFirst + page(recentAttempts, 0) + ") attempts"
+	var seen, passed int
+	err = p.store.db.Pool().QueryRowContext(ctx, "SELECT COUNT(*), COUNT(CASE WHEN "+passes+" THEN 1 END) "+recent, args...).Scan(&seen, &passed)
+	if seen < recentAttempts || f.Limit > 0 && passed >= f.Limit+f.Offset {
+		return "SELECT id " + recent + " WHERE " + passes + newestFirst + page(f.Limit, f.Offset), args, explain(err)
+	}
+	if f.Build != "" {
+		// The index of sheets narrows by build too.
+		lookUp.test += " AND build " + indexed[slices.IndexFunc(indexed, func(c condition) bool { return c.column == "build" })].test
+	}
+	return "SELECT id " + fromWhere(slices.Insert(indexed, 0, lookUp), plain) + newestFirst + page(f.Limit, f.Offset), args, nil
 }
 
 // condition is a test on a column that has an index.
 type condition struct{ column, test string }
 
-// attemptsQuery leaves the planner one index, the narrowest: it has no statistics to choose by.
-func (p *Project) attemptsQuery(ctx context.Context, f archive.Filter) (string, arguments, error) {
-	args := arguments{p.name}
-	var indexed []condition // narrowest first
-	if f.ReplayOf != "" {
-		indexed = append(indexed, condition{"replay_of", "= " + args.add(column(f.ReplayOf))})
-	}
-	if f.Run != "" {
-		indexed = append(indexed, condition{"run", "= " + args.add(column(f.Run))})
-	}
-	if f.Build != "" {
-		indexed = append(indexed, condition{"build", "= (SELECT id FROM builds WHERE project = " + thisProject + " AND name = " + args.add(column(f.Build)) + ")"})
-	}
-	if f.TestID != "" {
-		indexed = append(indexed, condition{"test", "= (SELECT id FROM tests WHERE project = " + thisProject + " AND name = " + args.add(column(f.TestID)) + ")"})
-	}
-	indexed = append(indexed, condition{"project", "= " + thisProject})
-	if f.Test != "" {
-		tests, err := p.searchTests(ctx, f.Test)
-		if err != nil {
-			return "", nil, err
-		}
-		at := len(indexed)
-		if len(tests) <= fewTests {
-			at--
-		}
-		indexed = slices.Insert(indexed, at, condition{"test", "IN (" + joinNumbers(tests, ",") + ")"})
-	}
-	where := plainConditions(f, &args)
+// fromWhere leaves the planner only the first condition's index: it has no statistics to choose by.
+func fromWhere(indexed []condition, plain []string) string {
+	where := slices.Clone(plain)
 	for i, c := range indexed {
 		if i > 0 {
 			c.column = "COALESCE(" + c.column + ", NULL)" // an expression uses no index
 		}
 		where = append(where, c.column+" "+c.test)
 	}
-	const order = " ORDER BY started DESC, id DESC"
-	return "SELECT summary FROM attempts WHERE id IN (SELECT id FROM attempts WHERE " + strings.Join(where, " AND ") +
-		order + page(f.Limit, f.Offset) + ")" + order, args, nil
+	return "FROM attempts WHERE " + strings.Join(where, " AND ")
+}
+
+// indexedConditions are sorted narrowest first.
+func (p *Project) indexedConditions(ctx context.Context, f archive.Filter, args *arguments) (indexed []condition, err error) {
+	named := func(table, name string) string {
+		return "= (SELECT id FROM " + table + " WHERE project = " + thisProject + " AND name = " + args.add(column(name)) + ")"
+	}
+	if f.ReplayOf != "" {
+		indexed = append(indexed, condition{"replay_of", "= " + args.add(column(f.ReplayOf))})
+	}
+	if f.Run != "" {
+		indexed = append(indexed, condition{"run", "= " + args.add(column(f.Run))})
+	}
+	if f.TestID != "" {
+		indexed = append(indexed, condition{"test", named("tests", f.TestID)})
+	}
+	if f.Build != "" {
+		indexed = append(indexed, condition{"build", named("builds", f.Build)})
+	}
+	indexed = append(indexed, condition{"project", "= " + thisProject})
+	if f.Test == "" {
+		return indexed, nil
+	}
+	tests, err := p.searchTests(ctx, f.Test)
+	at := len(indexed)
+	if len(tests) <= fewTests {
+		at--
+	}
+	return slices.Insert(indexed, at, condition{"test", "IN (" + joinNumbers(tests, ",") + ")"}), err
 }
 
 // plainConditions spells constants out where a partial index has them.
@@ -115,7 +146,7 @@ func plainConditions(f archive.Filter, args *arguments) (where []string) {
 
 // searchTests returns the rows of the tests that text names, or if there are none a row that does not exist.
 func (p *Project) searchTests(ctx context.Context, text string) ([]int64, error) {
-	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(foldWords(text)) + "%"
+	pattern := "%" + escapeLike(foldWords(text)) + "%"
 	tests, err := selectColumn[int64](ctx, p.store.db.Pool(),
 		"SELECT id FROM tests WHERE project = "+thisProject+" AND (name = $2 OR words LIKE $3 ESCAPE '!')", p.name, column(text), pattern)
 	if len(tests) == 0 {

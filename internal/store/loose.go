@@ -125,18 +125,24 @@ func (d *draft) discard(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	// Only names that are still loose are ours to remove: a rebuild may have taken the others into use.
+	// Only names that are still loose are ours to remove: a commit or a rebuild may have taken them into use.
 	var ours []string
-	for batch := range slices.Chunk(d.reserved, batchSize) {
-		var args arguments
-		query := "SELECT object FROM loose WHERE object IN (" + addAll(&args, batch) + ")"
-		names, err := selectColumn[string](ctx, d.store.db.Pool(), query, args...)
-		if err != nil || d.inDoubt {
-			return
+	err := d.store.write(ctx, func(tx *sql.Tx) error {
+		for _, name := range d.reserved {
+			names, err := selectColumn[string](ctx, tx, "UPDATE loose SET state = $2 WHERE object = $1 RETURNING object", name, looseAbandoned)
+			if err != nil {
+				return err
+			}
+			ours = append(ours, names...)
 		}
-		ours = append(ours, names...)
+		return nil
+	})
+	switch {
+	case err == nil:
+		_ = d.store.removeLoose(ctx, ours)
+	case !d.inDoubt:
+		_ = d.store.objects.Delete(ctx, d.reserved...) // on a full disk, the index has no room until they are gone
 	}
-	_ = d.store.removeLoose(ctx, ours)
 }
 
 func (s *Store) markLoose(ctx context.Context, tx *sql.Tx, object string, state int, attempt string) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 
 	"evidence/internal/attempt"
 )
@@ -56,21 +55,21 @@ func (r *reader) keeping(names []string) (kept []int, tags map[int64]bool, err e
 	if len(names) == 0 || !trace.Zip || !r.record.holds(attempt.TraceName) {
 		return nil, nil, nil
 	}
-	entries, err := r.listing(trace)
+	entries, err := readListing(trace, r.blob)
 	if err != nil {
 		return nil, nil, err
 	}
 	wanted, held := setOf(names), setOf(r.record.keptOf(entries))
-	tags = map[int64]bool{}
+	var contents []content
 	for i, entry := range entries {
 		if wanted[entry.name] && held[entry] {
-			kept = append(kept, i)
-			for _, key := range slices.Concat(entry.keys(), trace.keys()) {
-				tags[tagOf(r.record.Project, key[:])] = true
-			}
+			kept, contents = append(kept, i), append(contents, entry.content)
 		}
 	}
-	return kept, tags, nil
+	if len(kept) == 0 {
+		return nil, nil, nil
+	}
+	return kept, setOf(tagsOf(r.record.Project, append(contents, trace.content))), nil
 }
 
 func setOf[T comparable](values []T) map[T]bool {

@@ -62,11 +62,11 @@ func (p newPack) baseRow(ctx context.Context, tx *sql.Tx) (base sql.NullInt64, e
 }
 
 // insertPack adds a pack and its blobs, and returns the blobs' rows.
-func insertPack(ctx context.Context, tx *sql.Tx, project int64, p newPack, base sql.NullInt64, state int) ([]int64, error) {
+func insertPack(ctx context.Context, tx *sql.Tx, project int64, p newPack, base sql.NullInt64) ([]int64, error) {
 	var id int64
 	err := tx.QueryRowContext(ctx, `INSERT INTO packs (project, object, series, base, depth, state, size, sizes)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-		project, p.object, p.Series, base, len(p.Bases), state, p.size, jsonText(p.StoredByClass())).Scan(&id)
+		project, p.object, p.Series, base, len(p.Bases), packInUse, p.size, jsonText(p.StoredByClass())).Scan(&id)
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func (p *Project) tryPut(ctx context.Context, r record, inputs []input) error {
 	for i, in := range inputs {
 		contents[i] = in.content
 	}
-	series := tagOf(p.name, []byte("series "+r.Manifest.Test.ID))
+	series := seriesOf(&r)
 	plan, err := p.planReuse(ctx, series, contents)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func commitAttempt(ctx context.Context, tx *sql.Tx, object string, r *record, wr
 		if err != nil {
 			return err
 		}
-		added, err := insertPack(ctx, tx, project, p, base, packInUse)
+		added, err := insertPack(ctx, tx, project, p, base)
 		if err != nil {
 			return err
 		}

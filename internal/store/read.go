@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -85,7 +86,7 @@ func (r *reader) file(name string) (archive.Content, error) {
 	if !file.Zip {
 		return archive.Content{Plain: r.entry(name, file.content)}, nil
 	}
-	entries, err := r.listing(file)
+	entries, err := readListing(file, r.blob)
 	if err != nil {
 		return archive.Content{}, err
 	}
@@ -97,14 +98,6 @@ func (r *reader) file(name string) (archive.Content, error) {
 		zip.Add(r.entry(entry.name, entry.content))
 	}
 	return archive.Content{Zip: zip}, nil
-}
-
-func (r *reader) listing(file storedFile) ([]listed, error) {
-	text, err := r.entry("a zip's listing", file.content).Bytes()
-	if err != nil {
-		return nil, err
-	}
-	return parseListing(text)
 }
 
 func (r *reader) entry(name string, c content) *bundle.Entry {
@@ -180,22 +173,34 @@ func (s *shelf) readFrom(packs []string, key pack.Key) (data []byte, err error) 
 
 // contents lists all that the store still holds for the attempt, listings included.
 // If a listing cannot be read, it returns the rest with the error.
-func (r *reader) contents() (all []content, err error) {
-	for _, name := range slices.Sorted(maps.Keys(r.record.Files)) {
-		if !r.record.holds(name) {
+func (r *record) contents(read func(pack.Key) ([]byte, error)) (all []content, err error) {
+	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
+		if !r.holds(name) {
 			continue
 		}
-		file := r.record.Files[name]
+		file := r.Files[name]
 		all = append(all, file.content)
 		if file.Zip {
-			entries, listErr := r.listing(file)
-			err = errors.Join(err, listErr)
-			for _, entry := range r.record.keptOf(entries) {
+			entries, listErr := readListing(file, read)
+			err = cmp.Or(err, listErr)
+			for _, entry := range r.keptOf(entries) {
 				all = append(all, entry.content)
 			}
 		}
 	}
 	return all, err
+}
+
+func readListing(file storedFile, read func(pack.Key) ([]byte, error)) ([]listed, error) {
+	source, err := openContent(file.content, read)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(source)
+	if err != nil {
+		return nil, err
+	}
+	return parseListing(text)
 }
 
 // openContent streams content whose blobs come from read.

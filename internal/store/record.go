@@ -53,6 +53,10 @@ func (s *Store) readRecord(ctx context.Context, object string) (*record, error) 
 	if err != nil {
 		return nil, err
 	}
+	return parseRecord(object, data)
+}
+
+func parseRecord(object string, data []byte) (*record, error) {
 	found := &record{size: len(data)}
 	if err := pack.UnmarshalDocument(data, found); err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
@@ -92,12 +96,16 @@ func insertAttempt(ctx context.Context, tx *sql.Tx, project int64, object string
 	if err != nil {
 		return 0, err
 	}
+	sheet, err := insertSheet(ctx, tx, project, r)
+	if err != nil {
+		return 0, err
+	}
 	values := append([]any{
 		m.ID, project, build, test, column(m.Run), m.Started.UnixMicro(), column(string(m.Kind)), column(string(m.Outcome)),
-		sql.NullString{String: column(m.ReplayOf), Valid: m.ReplayOf != ""},
+		sql.NullString{String: column(m.ReplayOf), Valid: m.ReplayOf != ""}, sheet,
 	}, r.changingValues(object)...)
-	err = tx.QueryRowContext(ctx, `INSERT INTO attempts (name, project, build, test, run, started, kind, outcome, replay_of, `+changingColumns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+	err = tx.QueryRowContext(ctx, `INSERT INTO attempts (name, project, build, test, run, started, kind, outcome, replay_of, sheet, `+changingColumns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT DO NOTHING RETURNING id`, values...).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, errConflict
@@ -120,8 +128,9 @@ func (s *Store) deleteAttempt(ctx context.Context, tx *sql.Tx, row attemptRow) e
 	if _, err := tx.ExecContext(ctx, "DELETE FROM refs WHERE attempt = $1", row.id); err != nil {
 		return err
 	}
-	var build, test int64
-	err := tx.QueryRowContext(ctx, "DELETE FROM attempts WHERE id = $1 AND object = $2 RETURNING build, test", row.id, row.object).Scan(&build, &test)
+	var build, test, sheet int64
+	err := tx.QueryRowContext(ctx, "DELETE FROM attempts WHERE id = $1 AND object = $2 RETURNING build, test, sheet",
+		row.id, row.object).Scan(&build, &test, &sheet)
 	if errors.Is(err, sql.ErrNoRows) {
 		return errConflict
 	}
@@ -133,6 +142,7 @@ func (s *Store) deleteAttempt(ctx context.Context, tx *sql.Tx, row attemptRow) e
 			"DELETE FROM builds WHERE id = $1 AND attempts = 1",
 			"UPDATE builds SET attempts = attempts - 1, first = (SELECT MIN(started) FROM attempts WHERE build = $1) WHERE id = $1"),
 		execAll(ctx, tx, []any{test}, "DELETE FROM tests WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM attempts WHERE test = $1)"),
+		deleteSheet(ctx, tx, sheet),
 		s.markLoose(ctx, tx, row.object, looseGarbage, row.name),
 	)
 }

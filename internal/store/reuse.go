@@ -56,12 +56,7 @@ type reuse struct {
 // or else an attempt would in time need a different chain for each of its frames.
 func (p *Project) planReuse(ctx context.Context, series int64, contents []content) (*reuse, error) {
 	r := &reuse{shelf: p.store.newShelf(ctx), project: p.name, chosen: map[int64]blobRow{}, newest: map[int64]blobRow{}}
-	var tags []int64
-	for _, c := range contents {
-		for _, key := range c.keys() {
-			tags = append(tags, tagOf(p.name, key[:]))
-		}
-	}
+	tags := tagsOf(p.name, contents)
 	if len(tags) == 0 {
 		return r, nil
 	}
@@ -82,46 +77,27 @@ func (p *Project) planReuse(ctx context.Context, series int64, contents []conten
 	return r, r.borrow(slices.DeleteFunc(copies, func(c blobRow) bool { return r.chosen[c.tag].id != 0 }), needed)
 }
 
-// sound returns a pack, or nil if it is damaged or gone.
-func (r *reuse) sound(name string) (*pack.Pack, error) {
-	opened, err := r.openSound(name)
-	if errors.Is(err, ErrDamaged) {
-		return nil, nil
-	}
-	return opened, err
-}
-
 // chooseBase continues the series' chain. Failing that, it starts one from a pack that has content in common.
 func (r *reuse) chooseBase(series int64, copies []blobRow) error {
-	db := r.store.db.Pool()
-	candidates, err := selectColumn[string](r.ctx, db, "SELECT object FROM packs WHERE series = $1 AND state = 0 ORDER BY id DESC LIMIT 1", series)
-	if err != nil {
-		return err
+	try := func(query string, args ...any) (found bool, err error) {
+		names, err := selectColumn[string](r.ctx, r.store.db.Pool(), query, args...)
+		if len(names) > 0 {
+			r.base, err = r.usableBase(names[0])
+		}
+		return len(names) > 0, err
 	}
-	if err := r.tryBases(candidates); err != nil || r.base != nil {
+	_, err := try("SELECT object FROM packs WHERE series = $1 AND state = 0 ORDER BY id DESC LIMIT 1", series)
+	if err != nil || r.base != nil {
 		return err
 	}
 	for _, group := range byPack(copies) {
 		if group[0].depth > 0 {
 			continue
 		}
-		candidates, err = selectColumn[string](r.ctx, db, `SELECT object FROM packs p WHERE object = $1 AND series <> 0
-			AND (SELECT COUNT(*) FROM packs WHERE base = p.id) < $2`, group[0].object, maxBranches)
-		if err != nil || len(candidates) > 0 {
-			return errors.Join(err, r.tryBases(candidates))
-		}
-	}
-	return nil
-}
-
-func (r *reuse) tryBases(names []string) error {
-	for _, name := range names {
-		opened, err := r.sound(name)
-		if err != nil {
+		found, err := try("SELECT object FROM packs p WHERE object = $1 AND series <> 0 AND (SELECT COUNT(*) FROM packs WHERE base = p.id) < $2",
+			group[0].object, maxBranches)
+		if err != nil || found {
 			return err
-		}
-		if opened != nil && hasRoom(opened) && opened.Prepare() == nil {
-			r.base = opened
 		}
 	}
 	return nil
@@ -156,7 +132,7 @@ func (r *reuse) borrow(copies []blobRow, needed map[string]bool) error {
 		if !free && !needed[name] && len(needed)+group[0].depth >= limit {
 			continue
 		}
-		opened, err := r.sound(name)
+		opened, err := r.openSound(name)
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ CREATE TABLE tests (
 CREATE TABLE attempts (
 	id {serial}, name {bytewise} NOT NULL, project BIGINT NOT NULL, object TEXT NOT NULL UNIQUE,
 	build BIGINT NOT NULL, test BIGINT NOT NULL, run TEXT NOT NULL, started BIGINT NOT NULL,
-	kind TEXT NOT NULL, outcome TEXT NOT NULL, replay_of TEXT,
+	kind TEXT NOT NULL, outcome TEXT NOT NULL, replay_of TEXT, sheet BIGINT NOT NULL,
 	cause TEXT NOT NULL, green INTEGER NOT NULL, linked INTEGER NOT NULL, expired INTEGER NOT NULL,
 	sizes TEXT NOT NULL, summary TEXT NOT NULL,
 	UNIQUE (name, project)
@@ -40,10 +40,19 @@ CREATE INDEX attempts_by_start ON attempts (project, started);
 CREATE INDEX attempts_by_test ON attempts (test, started);
 CREATE INDEX attempts_by_build ON attempts (build, started);
 CREATE INDEX attempts_by_run ON attempts (run, started);
+CREATE INDEX attempts_by_sheet ON attempts (sheet, build, started);
 CREATE INDEX attempts_by_kind ON attempts (project, started) WHERE kind <> 'test';
 CREATE INDEX attempts_not_green ON attempts (project, started) WHERE green = 0;
 CREATE INDEX attempts_linked ON attempts (project, started) WHERE linked = 1;
 CREATE INDEX attempts_replaying ON attempts (replay_of, started) WHERE replay_of IS NOT NULL;
+
+CREATE TABLE results (id BIGINT NOT NULL PRIMARY KEY, project BIGINT NOT NULL, lines TEXT NOT NULL) {clustered};
+
+CREATE TABLE checks (
+	results BIGINT NOT NULL, sheet BIGINT NOT NULL, page INTEGER NOT NULL, url TEXT NOT NULL,
+	PRIMARY KEY (results, sheet, page)
+) {clustered};
+CREATE INDEX checks_by_sheet ON checks (sheet);
 
 CREATE TABLE packs (
 	id {serial}, project BIGINT NOT NULL, object TEXT NOT NULL UNIQUE, series BIGINT NOT NULL,

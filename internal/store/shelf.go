@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -58,33 +59,37 @@ func (s *shelf) fetch(name string) (*pack.Pack, error) {
 	return opened, nil
 }
 
-// openWithBases also fetches the pack's bases, side by side, since a bucket answers slowly.
-func (s *shelf) openWithBases(name string) (*pack.Pack, []*pack.Pack, error) {
+// openSound returns a pack, or nil if it or one of its bases is gone or has a changed byte.
+func (s *shelf) openSound(name string) (*pack.Pack, error) {
 	opened, err := s.open(name)
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		// A bucket answers slowly, so the bases are fetched side by side.
+		var group errgroup.Group
+		for _, each := range append([]string{name}, opened.Bases...) {
+			group.Go(func() error {
+				p, err := s.open(each)
+				if err != nil {
+					return err
+				}
+				return p.Check()
+			})
+		}
+		err = group.Wait()
 	}
-	bases := make([]*pack.Pack, len(opened.Bases))
-	var group errgroup.Group
-	for i, base := range opened.Bases {
-		group.Go(func() (err error) {
-			bases[i], err = s.open(base)
-			return err
-		})
+	if errors.Is(err, ErrDamaged) {
+		return nil, nil
 	}
-	return opened, bases, group.Wait()
+	return opened, err
 }
 
-// openSound returns a pack only if no byte of it or of its bases has changed.
-func (s *shelf) openSound(name string) (*pack.Pack, error) {
-	opened, bases, err := s.openWithBases(name)
-	if err != nil {
+// usableBase returns a pack, or nil if no new pack may be encoded against it.
+func (s *shelf) usableBase(name string) (*pack.Pack, error) {
+	opened, err := s.openSound(name)
+	if err != nil || opened == nil || !hasRoom(opened) {
 		return nil, err
 	}
-	for _, each := range append(bases, opened) {
-		if err := each.Check(); err != nil {
-			return nil, err
-		}
+	if err = opened.Prepare(); errors.Is(err, ErrDamaged) {
+		return nil, nil
 	}
-	return opened, nil
+	return opened, err
 }

@@ -124,6 +124,11 @@ func (a *arguments) add(value any) string {
 	return "$" + strconv.Itoa(len(*a))
 }
 
+// like returns the test for a pattern whose literal parts went through escapeLike. Case matters.
+func (a *arguments) like(pattern string) string { return "LIKE " + a.add(pattern) + " ESCAPE '!'" }
+
+var escapeLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace
+
 // addAll returns a list of placeholders for values.
 func addAll[T ~string](a *arguments, values []T) string {
 	placeholders := make([]string, len(values))

@@ -19,7 +19,8 @@ const indexFile = "index.sqlite"
 
 // sqliteSettings apply to each connection. A weaker sync could bring back a row whose object is already gone.
 const sqliteSettings = "_txlock=immediate&_pragma=busy_timeout(300000)&_pragma=foreign_keys(1)" +
-	"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(1048576)&_pragma=wal_autocheckpoint(250)"
+	"&_pragma=case_sensitive_like(1)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)" +
+	"&_pragma=journal_size_limit(1048576)&_pragma=wal_autocheckpoint(250)"
 
 type sqliteIndex struct {
 	dir     string

@@ -38,6 +38,9 @@ type Store struct {
 	// Now is the clock that dates attempts and notes.
 	Now func() time.Time
 
+	// Rebuilt is set if opening the store found its index lost, and rebuilt it.
+	Rebuilt *Report
+
 	db      Database
 	objects Objects
 	// mismatch is set when the index may not describe these objects. Nothing is changed until it is rebuilt.
@@ -108,8 +111,12 @@ func (s *Store) setUp(ctx context.Context) (indexState, error) {
 	if err != nil || state.store != "" || state.version > len(migrations) {
 		return state, err
 	}
-	if _, err := s.rebuild(ctx); err != nil {
+	report, err := s.rebuild(ctx)
+	if err != nil {
 		return state, err
+	}
+	if report.Objects > 0 {
+		s.Rebuilt = report
 	}
 	return readIndexState(ctx, s.db.Pool())
 }

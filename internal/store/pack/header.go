@@ -15,6 +15,8 @@ const (
 	magic = "EVPACK1\n"
 	// maxStream is more than any stream that Encode is given; it stops a damaged size from being allocated.
 	maxStream = 256 << 20
+	// maxTokens bounds the screenshots' stream, which is a few times larger than the files.
+	maxTokens = 40 << 20
 )
 
 // Class is a kind of content. It decides how a blob is encoded.
@@ -85,6 +87,8 @@ type Header struct {
 	Bases   []string            `json:"bases"`
 	Items   []Item              `json:"items"`
 	Streams [streamCount]Stream `json:"streams"`
+	// Mapped is the size of the frames' maps when decoded.
+	Mapped int `json:"mapped"`
 	// Load is what reading this pack and its bases takes in memory, roughly.
 	Load int64 `json:"load"`
 }
@@ -95,6 +99,15 @@ type Stream struct {
 	Size   int `json:"size"`
 	// History is how much of the end of the base's window the frame may refer to.
 	History int `json:"history"`
+}
+
+// OwnLoad is the pack's own share of its Load.
+func (h *Header) OwnLoad() int64 {
+	load := int64(h.Mapped)
+	for _, stream := range h.Streams {
+		load += int64(stream.Size)
+	}
+	return load
 }
 
 // StoredByClass says how many bytes each class takes in the pack.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // ErrDamaged is wrapped by every error about bytes that are not as they were written.
@@ -42,7 +44,7 @@ func MarshalDocument(value any) ([]byte, error) {
 	if len(text) > maxStream {
 		return nil, fmt.Errorf("a record of %d MB is over the limit of %d MB", len(text)>>20, maxStream>>20)
 	}
-	frame, err := compress(text, nil)
+	frame, err := compress(text, nil, zstd.SpeedDefault)
 	return seal(frame), err
 }
 
@@ -51,7 +53,7 @@ func UnmarshalDocument(object []byte, value any) error {
 	if err := CheckSeal(object); err != nil {
 		return err
 	}
-	text, err := decompress(object[:len(object)-sealSize], nil, 0)
+	text, err := decompress(nil, object[:len(object)-sealSize], nil)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package pack
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -9,45 +11,58 @@ import (
 )
 
 const (
-	window = 8 << 20
+	windowSize = 8 << 20
+	// decoderSlack is the room past the end of its output that the decoder needs for its fast path.
+	decoderSlack = 32
 	// historyID is the dictionary id of a stream that is compressed against its history.
 	historyID = 1
 )
 
-// encoders bounds how many encoders exist, since each holds tens of megabytes. A nil one is not made yet.
-var encoders = func() chan *zstd.Encoder {
-	slots := make(chan *zstd.Encoder, min(runtime.GOMAXPROCS(0), 4))
-	for range cap(slots) {
-		slots <- nil
+// tuning is what an encoder is set up for. Changing either field would build its tables anew.
+type tuning struct {
+	level       zstd.EncoderLevel
+	withHistory bool
+}
+
+// encoders bounds how many run at once, since each holds megabytes of tables.
+var encoders = func() chan map[tuning]*zstd.Encoder {
+	sets := make(chan map[tuning]*zstd.Encoder, min(runtime.GOMAXPROCS(0), 4))
+	for range cap(sets) {
+		sets <- map[tuning]*zstd.Encoder{}
 	}
-	return slots
+	return sets
 }()
 
 var decoders sync.Pool
 
 // compress writes content as one zstd frame that may refer back into history.
-func compress(content, history []byte) (frame []byte, err error) {
-	encoder := <-encoders
-	defer func() { encoders <- encoder }()
-	if encoder == nil {
-		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
-			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
-		if err != nil {
-			return nil, err
-		}
-	}
-	dictionary := zstd.WithEncoderDictDelete()
+func compress(content, history []byte, level zstd.EncoderLevel) ([]byte, error) {
+	set := <-encoders
+	defer func() { encoders <- set }()
+	var dictionary []zstd.EOption
 	if len(history) > 0 {
-		dictionary = zstd.WithEncoderDictRaw(historyID, history)
+		dictionary = append(dictionary, zstd.WithEncoderDictRaw(historyID, history))
 	}
-	if err := encoder.ResetWithOptions(nil, dictionary); err != nil {
+	var frame bytes.Buffer
+	var err error
+	tuned := tuning{level, len(history) > 0}
+	if set[tuned] == nil {
+		set[tuned], err = zstd.NewWriter(&frame, append(dictionary, zstd.WithEncoderLevel(level),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowSize), zstd.WithLowerEncoderMem(true))...)
+	} else {
+		err = set[tuned].ResetWithOptions(&frame, dictionary...)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return encoder.EncodeAll(content, nil), nil
+	// EncodeAll would index the history a second time.
+	_, err = set[tuned].Write(content)
+	err = errors.Join(err, set[tuned].Close())
+	return frame.Bytes(), err
 }
 
-// decompress undoes compress. Size is what the frame is expected to hold, or 0 if that is not known.
-func decompress(frame, history []byte, size int) (content []byte, err error) {
+// decompress undoes compress, appending to dst.
+func decompress(dst, frame, history []byte) (content []byte, err error) {
 	decoder, _ := decoders.Get().(*zstd.Decoder)
 	if decoder == nil {
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxStream))
@@ -59,8 +74,7 @@ func decompress(frame, history []byte, size int) (content []byte, err error) {
 	if err := decoder.ResetWithOptions(nil, zstd.WithDecoderDictRaw(historyID, history)); err != nil {
 		return nil, err
 	}
-	// The decoder's fast path needs a little room past the end.
-	content, err = decoder.DecodeAll(frame, make([]byte, 0, size+32))
+	content, err = decoder.DecodeAll(frame, dst)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"evidence/internal/problem"
+)
+
+const (
+	// writerGrace is how long a sweep leaves uncommitted objects alone. A writer that takes longer starts again.
+	writerGrace = time.Hour
+	// abandonedWatch is how long a sweep keeps removing an abandoned object, in case its writer wakes and writes it.
+	abandonedWatch = 90 * 24 * time.Hour
+	// wastePercent is how much of a family of packs must be unused before it is worth rewriting.
+	wastePercent = 35
+)
+
+// Collected is what Collect did.
+type Collected struct {
+	// FreedBytes is how much less the packs take.
+	FreedBytes     int64 `json:"freed_bytes"`
+	PacksRemoved   int   `json:"packs_removed"`
+	PacksRewritten int   `json:"packs_rewritten"`
+	// Damaged says why some packs could not be rewritten. They are left as they are.
+	Damaged []string `json:"damaged,omitempty"`
+}
+
+// Collect frees the space of what no attempt needs. It runs beside readers and writers, and one at a time.
+func (s *Store) Collect(ctx context.Context) (*Collected, error) {
+	release, err := s.beginMaintenance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	packs, err := s.survey(ctx, packInUse)
+	if err != nil {
+		return nil, err
+	}
+	// What is retiring already may be the rest of a Delete that was interrupted.
+	purge := slices.ContainsFunc(packs, func(p *surveyed) bool { return p.state == packRetiring })
+	err = s.exclusively(ctx, func(tx *sql.Tx) error {
+		err := execAll(ctx, tx, []any{looseAbandoned, looseWriting, s.Now().Add(-writerGrace).UnixMicro()},
+			"UPDATE loose SET state = $1 WHERE state = $2 AND since < $3")
+		return errors.Join(err, retire(ctx, tx, wasteful(packs)))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.finishMaintenance(ctx, purge)
+}
+
+// Delete implements archive.Writer. It rewrites every pack that held content of the attempt's alone,
+// and every pack encoded against one of those, and then the index.
+func (p *Project) Delete(ctx context.Context, id string) error {
+	s := p.store
+	if _, err := p.find(ctx, id); err != nil {
+		return err
+	}
+	release, err := s.beginMaintenance(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	err = retry(ctx, func() error {
+		row, err := p.find(ctx, id)
+		if err != nil {
+			return err
+		}
+		return s.exclusively(ctx, func(tx *sql.Tx) error { return s.condemn(ctx, tx, row) })
+	})
+	if err != nil {
+		return err
+	}
+	collected, err := s.finishMaintenance(ctx, true)
+	if err != nil {
+		return problem.New(problem.No, "the attempt is deleted, but its bytes may remain: %w", err).
+			WithHint("once that is mended, `evidence gc` finishes the job")
+	}
+	if len(collected.Damaged) > 0 {
+		return problem.New(problem.No, "the attempt is deleted, but its bytes may remain in a pack that cannot be rewritten: %s", collected.Damaged[0]).
+			WithHint("`evidence verify` names the attempts that still need that pack; deleting them removes it")
+	}
+	return nil
+}
+
+// condemn deletes an attempt's rows, and marks every object that may hold something of it for removal.
+func (s *Store) condemn(ctx context.Context, tx *sql.Tx, row attemptRow) error {
+	// The index no longer knows which blobs an expired attempt had, so any unused blob may be one.
+	packs, err := selectColumn[int64](ctx, tx, `
+		SELECT pack FROM refs JOIN blobs ON blobs.id = refs.blob
+			WHERE refs.attempt = $1 AND NOT EXISTS (SELECT 1 FROM refs other WHERE other.blob = blobs.id AND other.attempt <> $1)
+		UNION SELECT packs.id FROM attempts JOIN packs ON packs.project = attempts.project
+			WHERE attempts.id = $1 AND attempts.expired = 1 AND EXISTS (
+				SELECT 1 FROM blobs WHERE pack = packs.id AND NOT EXISTS (SELECT 1 FROM refs WHERE blob = blobs.id))
+		UNION SELECT id FROM packs WHERE NOT EXISTS (SELECT 1 FROM packs later WHERE later.base = packs.id)
+			AND NOT EXISTS (SELECT 1 FROM blobs JOIN refs ON refs.blob = blobs.id WHERE blobs.pack = packs.id)`, row.id)
+	if err != nil {
+		return err
+	}
+	if err := s.deleteAttempt(ctx, tx, row); err != nil {
+		return err
+	}
+	err = execAll(ctx, tx, []any{looseAbandoned, looseWriting, row.name}, "UPDATE loose SET state = $1 WHERE state = $2 AND attempt IN ($3, '')")
+	return errors.Join(err, retire(ctx, tx, packs))
+}
+
+// beginMaintenance takes the lock for removing things, unless the index cannot be trusted to say what is unused.
+func (s *Store) beginMaintenance(ctx context.Context) (release func(), err error) {
+	if s.mismatch != nil {
+		return nil, s.mismatch
+	}
+	if release, err = s.db.Lock(ctx, maintenanceLock); err != nil {
+		return nil, explain(err)
+	}
+	unknown, err := s.unknownRecords(ctx)
+	if err == nil && len(unknown) > 0 {
+		err = problem.New(problem.No, "nothing was removed: the index does not know %s, so it may be older than the store", unknown[0]).WithHint(rebuildHint)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// unknownRecords lists the records that the index does not name. Only an index from a backup has any.
+func (s *Store) unknownRecords(ctx context.Context) (unknown []string, err error) {
+	var batch []string
+	check := func() error {
+		var args arguments
+		list := addAll(&args, batch)
+		known, err := selectColumn[string](ctx, s.db.Pool(),
+			"SELECT object FROM attempts WHERE object IN ("+list+") UNION ALL SELECT object FROM loose WHERE object IN ("+list+")", args...)
+		if err != nil {
+			return err
+		}
+		isKnown := setOf(known)
+		for _, name := range slices.DeleteFunc(batch, func(name string) bool { return isKnown[name] }) {
+			// It may have been removed, and its name forgotten, since it was listed.
+			if _, err := s.objects.Get(ctx, name); err == nil {
+				unknown = append(unknown, name)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		batch = nil
+		return nil
+	}
+	err = s.objects.List(ctx, recordFolder, func(name string) error {
+		if batch = append(batch, name); len(batch) < 100 {
+			return nil
+		}
+		return check()
+	})
+	if err == nil && len(batch) > 0 {
+		err = check()
+	}
+	return unknown, err
+}
+
+// finishMaintenance removes or rewrites the retiring packs. What needs no free space comes first.
+func (s *Store) finishMaintenance(ctx context.Context, purge bool) (*Collected, error) {
+	collected := &Collected{}
+	if err := s.removeGarbage(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.dropUnneeded(ctx, collected); err != nil {
+		return nil, err
+	}
+	if err := s.rewriteRetiring(ctx, collected); err != nil {
+		return nil, err
+	}
+	return collected, explain(s.db.Shrink(ctx, purge))
+}
+
+// removeGarbage removes the loose objects that can no longer be committed.
+func (s *Store) removeGarbage(ctx context.Context) error {
+	watchedSince := s.Now().Add(-abandonedWatch).UnixMicro()
+	watched, err := selectColumn[string](ctx, s.db.Pool(), "SELECT object FROM loose WHERE state = $1 AND since >= $2", looseAbandoned, watchedSince)
+	if err != nil {
+		return err
+	}
+	if err := s.objects.Delete(ctx, watched...); err != nil {
+		return err
+	}
+	done, err := selectColumn[string](ctx, s.db.Pool(), "SELECT object FROM loose WHERE state = $1 OR state = $2 AND since < $3",
+		looseGarbage, looseAbandoned, watchedSince)
+	if err != nil {
+		return err
+	}
+	return s.removeLoose(ctx, done)
+}

@@ -1,0 +1,264 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/store/pack"
+)
+
+// Report is what Verify or Rebuild found.
+type Report struct {
+	OK       bool  `json:"ok"`
+	Attempts int   `json:"attempts"`
+	Objects  int   `json:"objects"`
+	Bytes    int64 `json:"bytes"`
+	// Damaged lists the objects that have changed or gone, and Affected the attempts that need them.
+	Damaged  []Damage   `json:"damaged"`
+	Affected []Affected `json:"affected"`
+	// NeedsRebuild is set if the index is at fault.
+	NeedsRebuild bool `json:"needs_rebuild"`
+}
+
+// Damage is what is wrong with one object, or with the index.
+type Damage struct {
+	Object  string `json:"object"`
+	Problem string `json:"problem"`
+}
+
+// Affected is an attempt that needs a damaged object.
+type Affected struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Title   string `json:"title"`
+	Problem string `json:"problem"`
+	// Readable is set if all of it still reads back, since the damage lies beside its own bytes.
+	Readable bool `json:"readable"`
+}
+
+func newReport() *Report { return &Report{OK: true, Damaged: []Damage{}, Affected: []Affected{}} }
+
+func (r *Report) damage(object string, problem error) {
+	r.OK, r.Damaged = false, append(r.Damaged, Damage{object, strings.TrimPrefix(problem.Error(), object+": ")})
+}
+
+func (r *Report) indexDamage(object string, problem error) {
+	r.damage(object, problem)
+	r.NeedsRebuild = true
+}
+
+func (r *Report) affect(affected Affected) { r.OK, r.Affected = false, append(r.Affected, affected) }
+
+func (r *Report) read(size int) { r.Objects, r.Bytes = r.Objects+1, r.Bytes+int64(size) }
+
+// verifier reads a whole store.
+type verifier struct {
+	*shelf
+	report *Report
+	// unsound are the packs with a changed byte, and unreadable the blobs that cannot be read, by row.
+	unsound    map[string]bool
+	unreadable map[int64]error
+	// joined are the entries in parts that were read whole.
+	joined map[content]error
+}
+
+// Verify reads every object of every project, decodes every blob and checks every attempt against the index.
+// Damage is in the report; an error means that it could not finish. It runs beside writers.
+func (s *Store) Verify(ctx context.Context) (*Report, error) {
+	release, err := s.db.Lock(ctx, maintenanceLock)
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer release()
+	v := &verifier{shelf: s.newShelf(ctx), report: newReport(), unsound: map[string]bool{}, unreadable: map[int64]error{}, joined: map[content]error{}}
+	if s.mismatch != nil {
+		v.report.indexDamage(markerObject, s.mismatch)
+	}
+	if err := s.db.Check(ctx); err != nil {
+		v.report.indexDamage("index", fmt.Errorf("%w: %w", ErrDamaged, err))
+		return v.report, ctx.Err()
+	}
+	// Attempts are listed first, so that all their packs are among those checked.
+	attempts, err := selectAll(ctx, s.db.Pool(), (*indexedAttempt).fields,
+		"SELECT projects.name, attempts.name FROM attempts JOIN projects ON projects.id = project ORDER BY test, attempts.id")
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(v.checkPacks(), v.checkOthers()); err != nil {
+		return nil, err
+	}
+	for _, each := range attempts {
+		if err := retry(ctx, func() error { return v.checkAttempt(each) }); err != nil {
+			return nil, err
+		}
+	}
+	return v.report, nil
+}
+
+func (v *verifier) checkPacks() error {
+	packs, err := v.store.survey(v.ctx, packInUse)
+	if err != nil {
+		return err
+	}
+	for _, root := range packs {
+		if root.base != nil {
+			continue
+		}
+		for _, p := range root.family() {
+			if err := v.checkPack(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *verifier) checkPack(p *surveyed) error {
+	blobs, err := selectAll(v.ctx, v.store.db.Pool(), (*blobRow).fields, selectBlobs+"WHERE packs.id = $1", p.id)
+	if err != nil {
+		return err
+	}
+	keys := map[int64]pack.Key{}
+	opened, problem := v.open(p.object)
+	if problem == nil {
+		v.report.read(len(opened.Object))
+		problem = opened.Check()
+		for _, item := range opened.Items {
+			keys[tagOf(opened.Project, item.Key[:])] = item.Key
+		}
+	}
+	baseUnsound := p.base != nil && v.unsound[p.base.object]
+	for _, blob := range blobs {
+		_, err := v.readFrom([]string{p.object}, keys[blob.tag])
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		if err != nil {
+			v.unreadable[blob.id] = err
+			if !baseUnsound {
+				problem = cmp.Or(problem, err)
+			}
+		}
+	}
+	if problem != nil {
+		v.report.damage(p.object, problem)
+	}
+	v.unsound[p.object] = problem != nil || baseUnsound
+	return nil
+}
+
+// checkOthers checks the settings, and the objects that are part of no attempt.
+func (v *verifier) checkOthers() error {
+	db := v.store.db.Pool()
+	settings, err := selectColumn[string](v.ctx, db, "SELECT object FROM settings")
+	if err != nil {
+		return err
+	}
+	unreadable, err := selectColumn[string](v.ctx, db, "SELECT object FROM loose WHERE state = $1", looseUnreadable)
+	if err != nil {
+		return err
+	}
+	for _, object := range slices.Concat(settings, unreadable) {
+		data, problem := v.store.get(v.ctx, object)
+		if problem == nil {
+			v.report.read(len(data))
+			problem = pack.CheckSeal(data)
+		} else if !errors.Is(problem, ErrDamaged) {
+			return problem
+		} else if still, err := selectColumn[int](v.ctx, db, "SELECT 1 FROM settings WHERE object = $1", object); err != nil {
+			return err
+		} else if len(still) == 0 {
+			continue
+		}
+		if problem != nil {
+			v.report.damage(object, problem)
+		}
+	}
+	unknown, err := v.store.unknownRecords(v.ctx)
+	for _, object := range unknown {
+		v.report.indexDamage(object, errors.New("the index does not know it"))
+	}
+	return err
+}
+
+type indexedAttempt struct{ project, id string }
+
+func (a *indexedAttempt) fields() []any { return []any{&a.project, &a.id} }
+
+// checkAttempt returns a conflict if the attempt changed while it was being checked.
+func (v *verifier) checkAttempt(indexed indexedAttempt) error {
+	row, found, problem := v.store.Project(indexed.project).load(v.ctx, indexed.id)
+	if errors.Is(problem, archive.ErrNotFound) {
+		return nil
+	}
+	readable := false
+	if problem == nil {
+		readable, problem = v.checkFiles(v.store.newReader(row, found, v.shelf))
+	}
+	summaries, err := selectColumn[string](v.ctx, v.store.db.Pool(), "SELECT summary FROM attempts WHERE object = $1", row.object)
+	switch {
+	case err != nil:
+		return err
+	case row.object != "" && len(summaries) == 0:
+		return errConflict
+	case problem != nil && !errors.Is(problem, ErrDamaged):
+		return problem
+	}
+	v.report.Attempts++
+	var summary attempt.Summary
+	summaryErr := json.Unmarshal([]byte(summaries[0]), &summary)
+	if found == nil {
+		v.report.damage(row.object, problem)
+	} else {
+		v.report.read(found.size)
+		if summaryErr != nil || jsonText(summary) != jsonText(found.present().Summary()) {
+			v.report.indexDamage("index", fmt.Errorf("its summary of attempt %s differs from the manifest", indexed.id))
+		}
+	}
+	if problem != nil {
+		v.report.affect(Affected{ID: indexed.id, Project: indexed.project, Title: summary.Test.Title, Problem: problem.Error(), Readable: readable})
+	}
+	return nil
+}
+
+// checkFiles returns what is wrong with the packs that an attempt needs, and whether it reads back all the same.
+func (v *verifier) checkFiles(r *reader) (readable bool, problem error) {
+	contents, err := r.record.contents(r.blob)
+	if err != nil {
+		return false, err
+	}
+	copies, err := selectAll(v.ctx, v.store.db.Pool(), (*blobRow).fields, selectBlobs+"JOIN refs ON refs.blob = blobs.id WHERE refs.attempt = $1", r.row.id)
+	if err != nil {
+		return false, err
+	}
+	tags := map[int64]bool{}
+	for _, each := range copies {
+		if err := v.unreadable[each.id]; err != nil {
+			return false, err
+		}
+		if tags[each.tag] = true; v.unsound[each.object] {
+			problem = fmt.Errorf("%s, or a pack that it builds on, is %w", each.object, ErrDamaged)
+		}
+	}
+	for _, c := range contents {
+		if slices.ContainsFunc(tagsOf(r.record.Project, []content{c}), func(tag int64) bool { return !tags[tag] }) {
+			return false, fmt.Errorf("%w: no pack holds %x", ErrDamaged, c.Sum[:6])
+		}
+		if _, seen := v.joined[c]; c.inParts() && !seen {
+			_, v.joined[c] = r.entry("an entry", c).WriteTo(io.Discard)
+		}
+		if err := v.joined[c]; err != nil {
+			delete(v.joined, c) // another attempt may have another copy
+			return false, err
+		}
+	}
+	return true, problem
+}
