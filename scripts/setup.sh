@@ -18,6 +18,12 @@ if [ "$1" != demo ]; then
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 fi
 
+if [ "$1" = bench ] || [ "$1" = soak ]; then
+	need php php-cli php-xml
+	need restic restic
+	need zstd zstd
+fi
+
 if [ -n "$missing" ]; then
 	if ! command -v apt-get >/dev/null; then
 		echo "Install these with your package manager, then run make again:$missing" >&2

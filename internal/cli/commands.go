@@ -39,5 +39,11 @@ func commands() []func(*app) *cobra.Command {
 		newUnlinkCommand,
 		newUpCommand,
 		newVideoCommand,
+		newDemoCommand, newDoctorCommand, newMaestroShimCommand,
+		newExecCommand, newImportCommand, newAttemptsCommand, newShowCommand, newGetCommand,
+		newLinkCommand, newUnlinkCommand, newGCCommand, newServeCommand, newTokenCommand, newPushCommand,
+		newVerifyCommand, newUsageCommand, newDeleteCommand,
+		newUpCommand, newStatusCommand, newReleaseCommand, newListCommand, newLaneDaemonCommand,
+		newScreenshotCommand, newVideoCommand, newTraceCommand, newLogsCommand, newFindingCommand,
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"evidence/internal/archive"
@@ -44,7 +43,7 @@ func (a *app) printUsage(usage *archive.Usage) {
 			rows = append(rows, sizeRow(class.Name, class.OriginalBytes, class.StoredBytes))
 		}
 	}
-	rows = append(rows, sizeRow(terminal.Bold("all "+english.Plural(usage.Attempts, "attempt", "")), usage.OriginalBytes, usage.StoredBytes))
+	rows = append(rows, sizeRow(terminal.Bold("all "+counted(usage.Attempts, "attempt")), usage.OriginalBytes, usage.StoredBytes))
 	rows = append(rows, nil, []any{terminal.Dim("ATTEMPTS"), terminal.Dim("ORIGINAL"), terminal.Dim("ADDED"), terminal.Dim("RATIO")})
 	for _, group := range usage.Retention {
 		if group.Attempts > 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"evidence/internal/attempt"
@@ -41,15 +40,11 @@ The exit code is 1 if anything has changed or is missing.`,
 
 func (a *app) verify(ctx context.Context, rebuild bool) (*store.Report, error) {
 	if rebuild {
-		home, err := a.home()
+		rebuilt, err := a.rebuildIndex(ctx)
 		if err != nil {
 			return nil, err
 		}
-		rebuilt, err := store.RebuildLocal(ctx, home)
-		if err != nil {
-			return nil, err
-		}
-		a.notes.Printf("Rebuilt the index: %s.\n", english.Plural(rebuilt.Attempts, "attempt", ""))
+		a.notes.Printf("Rebuilt the index: %s.\n", counted(rebuilt.Attempts, "attempt"))
 	}
 	local, err := a.store(ctx)
 	if err != nil {
@@ -58,8 +53,23 @@ func (a *app) verify(ctx context.Context, rebuild bool) (*store.Report, error) {
 	return local.Verify(ctx)
 }
 
+func (a *app) rebuildIndex(ctx context.Context) (*store.Report, error) {
+	if a.usesSharedStore() && !a.usesServer() {
+		shared, err := a.store(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return shared.Rebuild(ctx)
+	}
+	home, err := a.home()
+	if err != nil {
+		return nil, err
+	}
+	return store.RebuildLocal(ctx, home)
+}
+
 func (a *app) printVerified(report *store.Report) {
-	checked := english.Plural(report.Attempts, "attempt", "") + " in " + english.Plural(report.Objects, "file", "") + ", " + humanize.Bytes(uint64(report.Bytes))
+	checked := counted(report.Attempts, "attempt") + " in " + counted(report.Objects, "file") + ", " + humanize.Bytes(uint64(report.Bytes))
 	if report.OK {
 		a.out.Printf("%s Checked %s.\n", terminal.Green("The store is whole."), checked)
 		return
@@ -93,7 +103,7 @@ func (a *app) printVerified(report *store.Report) {
 
 // noteRebuilt tells the user that the store mended itself while it was opened.
 func (a *app) noteRebuilt(report *store.Report) {
-	a.notes.Printf("%s the store's index was missing and has been rebuilt: %s.\n", terminal.Yellow("note:"), english.Plural(report.Attempts, "attempt", ""))
+	a.notes.Printf("%s the store's index was missing and has been rebuilt: %s.\n", terminal.Yellow("note:"), counted(report.Attempts, "attempt"))
 	if !report.OK {
 		a.notes.Printf("%s some stored files are damaged; `evidence verify` names them.\n", terminal.Yellow("note:"))
 	}

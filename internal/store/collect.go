@@ -37,7 +37,7 @@ func (s *Store) Collect(ctx context.Context) (*Collected, error) {
 		return nil, err
 	}
 	defer release()
-	packs, err := s.survey(ctx, packInUse)
+	packs, err := s.survey(ctx, everyProject)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,12 @@ import (
 	"evidence/internal/store/pack"
 )
 
+// retiring selects the packs in state packRetiring.
+const retiring = "state = 1"
+
 // dropUnneeded removes the retiring packs that no attempt needs, in short transactions.
 func (s *Store) dropUnneeded(ctx context.Context, collected *Collected) error {
-	packs, err := s.survey(ctx, packRetiring)
+	packs, err := s.survey(ctx, retiring)
 	if err != nil {
 		return err
 	}
@@ -61,7 +64,7 @@ func (c *Collected) count(removed []*surveyed, rewritten []rewritten) {
 
 // rewriteRetiring encodes the retiring packs again, without their unused blobs.
 func (s *Store) rewriteRetiring(ctx context.Context, collected *Collected) error {
-	packs, err := s.survey(ctx, packRetiring)
+	packs, err := s.survey(ctx, retiring)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ type surveyed struct {
 	later []*surveyed
 }
 
-// survey weighs the packs whose state is at least the one given.
-func (s *Store) survey(ctx context.Context, state int) ([]*surveyed, error) {
+// survey weighs the packs that meet a condition.
+func (s *Store) survey(ctx context.Context, condition string) ([]*surveyed, error) {
 	rows, err := selectAll(ctx, s.db.Pool(),
 		func(p *surveyed) []any {
 			return []any{&p.id, &p.size, &p.object, &p.state, &p.baseID, &p.total, &p.used}
@@ -29,7 +29,7 @@ func (s *Store) survey(ctx context.Context, state int) ([]*surveyed, error) {
 		`SELECT id, size, object, state, base,
 			(SELECT CAST(COALESCE(SUM(weight), 0) AS BIGINT) FROM blobs WHERE pack = packs.id),
 			(SELECT CAST(COALESCE(SUM(weight), 0) AS BIGINT) FROM blobs WHERE pack = packs.id AND EXISTS (SELECT 1 FROM refs WHERE blob = blobs.id))
-		FROM packs WHERE state >= $1 ORDER BY id`, state)
+		FROM packs WHERE `+condition+" ORDER BY id")
 	packs, byID := make([]*surveyed, len(rows)), make(map[int64]*surveyed, len(rows))
 	for i := range rows {
 		packs[i], byID[rows[i].id] = &rows[i], &rows[i]

@@ -62,6 +62,7 @@ func (r *Report) read(size int) { r.Objects, r.Bytes = r.Objects+1, r.Bytes+int6
 // verifier reads a whole store.
 type verifier struct {
 	*shelf
+	scope  string
 	report *Report
 	// unsound are the packs with a changed byte, and unreadable the blobs that cannot be read, by row.
 	unsound    map[string]bool
@@ -72,13 +73,30 @@ type verifier struct {
 
 // Verify reads every object of every project, decodes every blob and checks every attempt against the index.
 // Damage is in the report; an error means that it could not finish. It runs beside writers.
-func (s *Store) Verify(ctx context.Context) (*Report, error) {
+func (s *Store) Verify(ctx context.Context) (*Report, error) { return s.verify(ctx, everyProject) }
+
+// Verify is the store's Verify for one project. Its report names nothing of any other.
+func (p *Project) Verify(ctx context.Context) (*Report, error) {
+	ids, err := selectColumn[int64](ctx, p.store.db.Pool(), "SELECT id FROM projects WHERE name = $1", p.name)
+	if err != nil || len(ids) == 0 {
+		return newReport(), err
+	}
+	return p.store.verify(ctx, fmt.Sprintf("project = %d", ids[0]))
+}
+
+// everyProject is the scope, a condition on rows, that leaves nothing out.
+const everyProject = "1 = 1"
+
+func (s *Store) verify(ctx context.Context, scope string) (*Report, error) {
 	release, err := s.db.Lock(ctx, maintenanceLock)
 	if err != nil {
 		return nil, explain(err)
 	}
 	defer release()
-	v := &verifier{shelf: s.newShelf(ctx), report: newReport(), unsound: map[string]bool{}, unreadable: map[int64]error{}, joined: map[content]error{}}
+	v := &verifier{
+		shelf: s.newShelf(ctx), scope: scope, report: newReport(),
+		unsound: map[string]bool{}, unreadable: map[int64]error{}, joined: map[content]error{},
+	}
 	if s.mismatch != nil {
 		v.report.indexDamage(markerObject, s.mismatch)
 	}
@@ -88,11 +106,11 @@ func (s *Store) Verify(ctx context.Context) (*Report, error) {
 	}
 	// Attempts are listed first, so that all their packs are among those checked.
 	attempts, err := selectAll(ctx, s.db.Pool(), (*indexedAttempt).fields,
-		"SELECT projects.name, attempts.name FROM attempts JOIN projects ON projects.id = project ORDER BY test, attempts.id")
+		"SELECT projects.name, attempts.name FROM attempts JOIN projects ON projects.id = project WHERE "+scope+" ORDER BY test, attempts.id")
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(v.checkPacks(), v.checkOthers()); err != nil {
+	if err := errors.Join(v.checkPacks(), v.checkSettings(), v.checkStrays()); err != nil {
 		return nil, err
 	}
 	for _, each := range attempts {
@@ -104,7 +122,7 @@ func (s *Store) Verify(ctx context.Context) (*Report, error) {
 }
 
 func (v *verifier) checkPacks() error {
-	packs, err := v.store.survey(v.ctx, packInUse)
+	packs, err := v.store.survey(v.ctx, v.scope)
 	if err != nil {
 		return err
 	}
@@ -155,31 +173,46 @@ func (v *verifier) checkPack(p *surveyed) error {
 	return nil
 }
 
-// checkOthers checks the settings, and the objects that are part of no attempt.
-func (v *verifier) checkOthers() error {
-	db := v.store.db.Pool()
-	settings, err := selectColumn[string](v.ctx, db, "SELECT object FROM settings")
+func (v *verifier) checkSettings() error {
+	const query = "SELECT object FROM settings WHERE "
+	settings, err := selectColumn[string](v.ctx, v.store.db.Pool(), query+v.scope)
 	if err != nil {
 		return err
 	}
-	unreadable, err := selectColumn[string](v.ctx, db, "SELECT object FROM loose WHERE state = $1", looseUnreadable)
-	if err != nil {
-		return err
-	}
-	for _, object := range slices.Concat(settings, unreadable) {
+	for _, object := range settings {
 		data, problem := v.store.get(v.ctx, object)
 		if problem == nil {
 			v.report.read(len(data))
 			problem = pack.CheckSeal(data)
-		} else if !errors.Is(problem, ErrDamaged) {
-			return problem
-		} else if still, err := selectColumn[int](v.ctx, db, "SELECT 1 FROM settings WHERE object = $1", object); err != nil {
-			return err
-		} else if len(still) == 0 {
+		}
+		if problem == nil {
 			continue
 		}
-		if problem != nil {
+		if !errors.Is(problem, ErrDamaged) {
+			return problem
+		}
+		// It may have been replaced since it was listed.
+		if still, err := selectColumn[string](v.ctx, v.store.db.Pool(), query+"object = $1", object); err != nil {
+			return err
+		} else if len(still) > 0 {
 			v.report.damage(object, problem)
+		}
+	}
+	return nil
+}
+
+// checkStrays reports the objects that belong to no project that the index knows of.
+func (v *verifier) checkStrays() error {
+	if v.scope != everyProject {
+		return nil
+	}
+	unreadable, err := selectColumn[string](v.ctx, v.store.db.Pool(), "SELECT object FROM loose WHERE state = $1", looseUnreadable)
+	if err != nil {
+		return err
+	}
+	for _, object := range unreadable {
+		if _, err := v.store.get(v.ctx, object); err == nil {
+			v.report.damage(object, fmt.Errorf("%w: a rebuild could not read it; put it back from a backup and rebuild, or remove it", ErrDamaged))
 		}
 	}
 	unknown, err := v.store.unknownRecords(v.ctx)
