@@ -151,7 +151,7 @@ func printDemoLine(p *terminal.Printer, line demo.Line) {
 	case line.Heading != "":
 		p.Printf("\n%s\n", terminal.Bold(line.Heading))
 	case line.Text != "":
-		p.Printf("%s\n", line.Text)
+		p.Printf("\n%s\n", line.Text)
 	case line.ExitCode == nil && line.Command != "":
 		p.Printf("\n  %s %s\n", terminal.Dim("$"), terminal.Green(line.Command))
 	default:
@@ -164,6 +164,5 @@ func printDemoLine(p *terminal.Printer, line demo.Line) {
 		if line.ExitCode != nil && *line.ExitCode != 0 {
 			p.Printf("  %s\n", terminal.Dim(fmt.Sprintf("(exit code %d)", *line.ExitCode)))
 		}
-		p.Printf("\n")
 	}
 }

@@ -29,7 +29,7 @@ func (s *stage) perform() {
 	rule := "  " + sortRule + ":" + definition
 	s.configure(before)
 
-	s.say("A small shop, three ordinary Playwright tests, and a week of builds. Every command below really runs.")
+	s.say("A small shop, three ordinary Playwright tests, and a week of builds. Each command below really runs; it takes about a minute.")
 
 	s.tell(Line{Heading: "Monday, build 1.0: all is well"})
 	s.deploy("1.0", problem.Yes)

@@ -1,7 +1,7 @@
 package maestro
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,45 +23,44 @@ var (
 // failure is what is known of a flow that failed.
 type failure struct {
 	// message is the failed command's error, else what Maestro printed.
-	message string
-	step    *attempt.Step
-	app     string
-	crashes []device.Crash
-	offline error
+	message   string
+	step      *attempt.Step
+	flow, app string
+	crashes   []device.Crash
+	offline   error
 }
 
 // cause calls a failure infrastructure only where the device's loss explains it.
 func (f failure) cause() *attempt.Cause {
-	kind, reason, identity := f.decide()
-	cause := &attempt.Cause{Kind: kind, Reasons: []string{terminal.Clip(terminal.OneLine(reason), 300)}}
+	kind, reason, signature := f.decide()
+	cause := &attempt.Cause{Kind: kind, Signature: signature, Reasons: []string{strings.TrimSpace(reason)}}
 	if f.step != nil {
 		cause.Step, cause.Picture = f.step.N, f.step.Screenshot
 		if !strings.Contains(reason, f.message) {
-			cause.Reasons = append(cause.Reasons, fmt.Sprintf("step %d failed: %s", f.step.N, terminal.Clip(terminal.OneLine(f.message), 300)))
+			cause.Reasons = append(cause.Reasons, fmt.Sprintf("step %d failed: %s", f.step.N, f.message))
 		}
-	}
-	if identity != "" {
-		cause.Signature = fmt.Sprintf("%x", sha256.Sum256([]byte("maestro "+identity)))[:12]
 	}
 	return cause
 }
 
-// decide also returns what makes two failures one problem. That is never Maestro's message, which has the variables' values in it.
-func (f failure) decide() (kind attempt.CauseKind, reason, identity string) {
-	const lostDevice = "lost device"
+// decide also returns what makes two failures one problem. That is never Maestro's message, which varies from run to run.
+func (f failure) decide() (kind attempt.CauseKind, reason, signature string) {
+	const lostDevice = "the device was out of reach"
+	signature = f.flow + " failed"
 	if f.step != nil {
-		identity = f.app + " " + f.step.Action + " " + f.step.Target
+		signature = strings.TrimSpace(f.step.Action+" "+f.step.Target) + " failed"
 	}
 	switch {
 	case len(f.crashes) > 0:
-		what, _, _ := strings.Cut(f.crashes[0].What, ": ")
-		return attempt.CauseTest, f.crashes[0].String(), identity + what
+		what, detail, _ := strings.Cut(f.crashes[0].What, ": ")
+		exception, _, _ := strings.Cut(detail, ":")
+		return attempt.CauseTest, f.crashes[0].String(), terminal.Clip(strings.TrimSpace(cmp.Or(f.app, "the app")+" "+what+" "+exception), 200)
 	case aboutTheScreen.MatchString(f.message), f.step == nil && aboutTheFlow.MatchString(f.message):
-		return attempt.CauseTest, f.message, identity
+		return attempt.CauseTest, f.message, signature
 	case aboutTheDevice.MatchString(f.message):
 		return attempt.CauseInfrastructure, "Maestro could not reach the device: " + aboutTheDevice.FindString(f.message), lostDevice
 	case f.offline != nil:
 		return attempt.CauseInfrastructure, f.offline.Error(), lostDevice
 	}
-	return attempt.CauseUnknown, f.message, identity
+	return attempt.CauseUnknown, f.message, signature
 }

@@ -54,7 +54,7 @@ func (f *flow) input(recorder *record.Recorder, end ending) (record.Input, error
 		outcome = ""
 	}
 	in.Outcome = cmp.Or(outcome, end.outcome, attempt.Unknown)
-	failure := failure{message: end.message, app: f.app, crashes: crashes, offline: end.offline}
+	failure := failure{message: end.message, flow: f.name, app: f.app, crashes: crashes, offline: end.offline}
 	switch {
 	case culprit != nil:
 		failure.message = culprit.failure()
