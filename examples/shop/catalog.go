@@ -38,7 +38,7 @@ var shapes = []struct {
 	from           price
 }{
 	{"mug", "kitchen", 900}, {"teapot", "kitchen", 11000}, {"bowl", "kitchen", 2400}, {"jug", "kitchen", 4200},
-	{"planter", "garden", 3150}, {"cactus", "garden", 750}, {"waterer", "garden", 5800}, {"vase", "garden", 10250},
+	{"planter", "garden", 3150}, {"cactus", "garden", 750}, {"watering can", "garden", 5800}, {"vase", "garden", 10250},
 	{"lamp", "study", 12000}, {"notebook", "study", 625}, {"clock", "study", 7400}, {"candle", "study", 1675},
 }
 
@@ -54,8 +54,9 @@ var catalog = func() []product {
 	for round := range glazes {
 		for i, shape := range shapes {
 			glaze := glazes[(round+i)%len(glazes)]
+			name := glaze.Name + " " + shape.name
 			products = append(products, product{
-				ID: strings.ToLower(glaze.Name) + "-" + shape.name, Name: glaze.Name + " " + shape.name,
+				ID: strings.ReplaceAll(strings.ToLower(name), " ", "-"), Name: name,
 				Category: shape.category, Shape: shape.name, Glaze: glaze, Price: shape.from + price(round*100),
 			})
 		}

@@ -1,8 +1,11 @@
 package shop_test
 
 import (
+	"errors"
 	"io"
+	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"testing"
 
@@ -67,4 +70,18 @@ func perform(page playwright.Page, move string) error {
 		return err
 	}
 	return page.Locator(".product").Nth(23).WaitFor()
+}
+
+func TestWrongTotalIgnoresQuantities(t *testing.T) {
+	for total, bugs := range map[string][]shop.Bug{"$220.00": nil, "$110.00": {shop.WrongTotal}} {
+		server := httptest.NewServer(shop.New(shop.Options{Bugs: bugs}))
+		t.Cleanup(server.Close)
+		client := server.Client()
+		client.Jar, _ = cookiejar.New(nil)
+		response, err := client.PostForm(server.URL+"/cart", url.Values{"product": {"clay-teapot"}, "quantity": {"2"}})
+		testkit.Must(t, err)
+		page, err := io.ReadAll(response.Body)
+		testkit.Must(t, errors.Join(err, response.Body.Close()))
+		testkit.Contains(t, string(page), `<span class="amount">$220.00<`, `id="total">`+total)
+	}
 }
