@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
@@ -28,6 +29,9 @@ func ParseDocument(path string, content []byte) (*Document, error) {
 func (d *Document) Errorf(node ast.Node, format string, args ...any) *problem.Error {
 	return d.source.errorAt(tokenPosition(node.GetToken()), fmt.Errorf(format, args...))
 }
+
+// Text returns the file as UTF-8 with plain line ends.
+func (d *Document) Text() string { return strings.Join(d.source.lines, "\n") }
 
 // From returns the rest of a node's line, as it was written.
 func (d *Document) From(node ast.Node) string {

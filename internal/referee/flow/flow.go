@@ -14,8 +14,10 @@ const DefaultTimeout = 10 * time.Second
 // Flow is a list of steps and the browser that they run in.
 type Flow struct {
 	// Path is the file that was read, for messages.
-	Path    string
-	urlLine int
+	Path string
+	// Source is its text, and lines holds where each of its sections begins.
+	Source string
+	lines  map[string]int
 
 	Name string `flow:"name"`
 	// URL is what relative addresses are resolved against.
@@ -219,9 +221,15 @@ func (s *Step) NeedsPage() bool {
 }
 
 // OpenFirst makes the flow go to address before its first use of a page, unless that use opens one itself.
-func (f *Flow) OpenFirst(address string) {
+// It reports whether it added a step.
+func (f *Flow) OpenFirst(address string) bool {
 	first := slices.IndexFunc(f.Steps, func(s Step) bool { return s.NeedsPage() })
-	if first >= 0 && f.Steps[first].Action != Goto && f.Steps[first].Action != SetContent {
-		f.Steps = slices.Insert(f.Steps, first, Step{Action: Goto, URL: address, Line: f.urlLine})
+	if first < 0 || f.Steps[first].Action == Goto || f.Steps[first].Action == SetContent {
+		return false
 	}
+	f.Steps = slices.Insert(f.Steps, first, Step{Action: Goto, URL: address, Line: f.lines["url"]})
+	return true
 }
+
+// LineOf is the line of a section, such as "rules", or 0.
+func (f *Flow) LineOf(key string) int { return f.lines[key] }

@@ -38,8 +38,9 @@ func Parse(path string, content []byte) (*Flow, error) {
 	if !ok {
 		return nil, d.Errorf(d.Root, "this is not a flow").WithHint(outlineHint)
 	}
-	f := &Flow{Path: path}
+	f := &Flow{Path: path, Source: d.Text(), lines: map[string]int{}}
 	for _, e := range entries {
+		f.lines[e.name] = line(e.key)
 		if err := d.section(f, e); err != nil {
 			return nil, err
 		}
@@ -73,8 +74,6 @@ func (d *decoder) section(f *Flow, e entry) error {
 			f.Mocks = append(f.Mocks, mock)
 			return err
 		})
-	case "url":
-		f.urlLine = line(e.key)
 	}
 	field := fieldOf(reflect.ValueOf(f).Elem(), e.name)
 	if e.name == "" || !field.IsValid() {
@@ -284,3 +283,8 @@ func (s *Step) mistake() string {
 	}
 	return ""
 }
+
+var maestroHeader = regexp.MustCompile(`(?m)^\x{FEFF}?["']?appId["']? *:`)
+
+// IsMaestro reports whether a file has Maestro's appId header, and so is a flow for a device.
+func IsMaestro(content []byte) bool { return maestroHeader.Match(content) }

@@ -26,7 +26,7 @@ func (f *Flow) Resolve(getenv func(string) string, dir string) (*Flow, error) {
 	ready := f.Rewrite(func(text string, field Field) string { return expand(text, field, getenv) })
 	if ready.URL != "" {
 		if _, err := Origin(ready.URL); err != nil {
-			return nil, f.errorAt(f.urlLine, "url %q %w", f.URL, err).WithHint("write the whole address, such as https://staging.example.com")
+			return nil, f.errorAt(f.lines["url"], "url %q %w", f.URL, err).WithHint("write the whole address, such as https://staging.example.com")
 		}
 	}
 	for i := range ready.Mocks {

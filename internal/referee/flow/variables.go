@@ -54,7 +54,10 @@ type Field struct {
 func (f *Flow) Rewrite(replace func(text string, field Field) string) *Flow {
 	header := *f
 	header.Steps, header.Mocks = nil, nil
-	other := rewritten(header, Field{Line: f.urlLine}, replace)
+	other := rewritten(header, Field{}, func(text string, field Field) string {
+		field.Line = f.lines[field.Key]
+		return replace(text, field)
+	})
 	for _, mock := range f.Mocks {
 		other.Mocks = append(other.Mocks, rewritten(mock, Field{Line: mock.Line}, replace))
 	}

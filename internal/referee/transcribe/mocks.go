@@ -17,8 +17,8 @@ import (
 // largestBody is the most that a flow holds of one body.
 const largestBody = 16 << 20
 
-// Volatile matches what differs from one run to the next: ids, timestamps and random numbers.
-var Volatile = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b|\b0\.\d{8,}|\d{10,}|` +
+// volatile matches what differs from one run to the next: ids, timestamps and random numbers.
+var volatile = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b|\b0\.\d{8,}|\d{10,}|` +
 	`\d{4}-\d\d-\d\d[T ]\d\d(:|%3A)\d\d((:|%3A)\d\d(\.\d+)?)?Z?`)
 
 var abortCodes = map[string]string{
@@ -77,7 +77,7 @@ func endpoint(request *trace.Request) string {
 
 // steady puts wildcards where the next run will send something else.
 func steady(address string) string {
-	return Volatile.ReplaceAllString(attempt.Placeholders.ReplaceAllString(address, "*"), "*")
+	return volatile.ReplaceAllString(attempt.Placeholders.ReplaceAllString(address, "*"), "*")
 }
 
 func fulfil(mock *flow.Mock, request *trace.Request, fulfilments []*trace.Call) error {

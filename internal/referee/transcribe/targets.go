@@ -24,7 +24,7 @@ func (w *transcriber) target(call *trace.Call, selector string, which int) (stri
 	marked := markedSnapshot(call, which)
 	// An aria-ref means something only in the session that handed it out, as does a handle.
 	if selector == "" || strings.Contains(selector, "aria-ref=") || strings.HasSuffix(call.Class, "Handle") && hasMark(marked) {
-		return w.locate(marked)
+		return w.locate(call, marked)
 	}
 	if slices.ContainsFunc(call.Log, manyMatches.MatchString) {
 		selector += first
@@ -32,7 +32,7 @@ func (w *transcriber) target(call *trace.Call, selector string, which int) (stri
 	// A call on a Frame object does not record which frame it was. Its mark shows.
 	if marked != nil && !strings.Contains(selector, "internal:control=") && resolved(call) {
 		if marks := marksOf(marked); marks.frames && !marks.target {
-			located, _ := w.Locate(marked) // without it, the selector stays as recorded
+			located, _ := w.Locate(marked, "") // without it, the selector stays as recorded
 			if end := strings.LastIndex(located, flow.EnterFrame); end >= 0 {
 				selector = located[:end] + flow.EnterFrame + selector
 			}
@@ -41,11 +41,18 @@ func (w *transcriber) target(call *trace.Call, selector string, which int) (stri
 	return selector, nil
 }
 
-func (w *transcriber) locate(marked *trace.Snapshot) (string, error) {
+func (w *transcriber) locate(call *trace.Call, marked *trace.Snapshot) (string, error) {
 	if marked == nil {
 		return "", errors.New("its target was a passing reference, and the trace has no snapshot that shows the element")
 	}
-	selector, err := w.Locate(marked)
+	// The viewer shows only one of a drag's two snapshots, so its elements are found by their places.
+	path := ""
+	if call.Method == "dragAndDrop" {
+		if path = marksOf(marked).path; path == "" {
+			return "", errors.New("it dragged by passing references inside a frame")
+		}
+	}
+	selector, err := w.Locate(marked, path)
 	if err != nil {
 		return "", fmt.Errorf("its target was a passing reference, and no lasting selector was found: %w", err)
 	}
@@ -78,12 +85,19 @@ func markedSnapshot(call *trace.Call, which int) *trace.Snapshot {
 type marks struct {
 	callID         string
 	target, frames bool
-	// value is the target's, where it is an input.
-	value string
+	// path is the target's XPath, and value what it holds if it is an input.
+	path, value string
+	// open holds the elements around the walk's place.
+	open []openElement
+}
+
+type openElement struct {
+	path     string
+	children map[string]int
 }
 
 func marksOf(snapshot *trace.Snapshot) *marks {
-	m := &marks{callID: snapshot.CallID}
+	m := &marks{callID: snapshot.CallID, open: []openElement{{children: map[string]int{}}}}
 	_ = snapshot.Walk(m) // a damaged snapshot shows no mark
 	return m
 }
@@ -93,13 +107,17 @@ func hasMark(snapshot *trace.Snapshot) bool { return snapshot != nil && marksOf(
 // Open implements trace.Visitor.
 func (m *marks) Open(tag string, attributes []trace.Attribute) {
 	m.frames = m.frames || tag == "IFRAME" || tag == "FRAME"
+	parent := m.open[len(m.open)-1]
+	parent.children[tag]++
+	path := fmt.Sprintf("%s/*[local-name()=%q][%d]", parent.path, strings.ToLower(tag), parent.children[tag])
+	m.open = append(m.open, openElement{path, map[string]int{}})
 	isMark := func(a trace.Attribute) bool {
 		return a.Name == "__playwright_target__" && (a.Value == "" || a.Value == m.callID)
 	}
 	if !slices.ContainsFunc(attributes, isMark) {
 		return
 	}
-	m.target = true
+	m.target, m.path = true, path
 	for _, attribute := range attributes {
 		if attribute.Name == "__playwright_value_" {
 			m.value = attribute.Value
@@ -111,4 +129,4 @@ func (m *marks) Open(tag string, attributes []trace.Attribute) {
 func (m *marks) Text(string) {}
 
 // Close implements trace.Visitor.
-func (m *marks) Close() {}
+func (m *marks) Close() { m.open = m.open[:len(m.open)-1] }

@@ -19,8 +19,8 @@ type Options struct {
 	// Folders are searched for the files that the original uploaded. No file elsewhere is read.
 	Folders []string
 	Getenv  func(string) string
-	// Locate returns a lasting selector for the element that a snapshot marks as its call's target.
-	Locate func(*trace.Snapshot) (string, error)
+	// Locate returns a lasting selector for the element at an XPath of a snapshot or, given none, for the one that it marks.
+	Locate func(snapshot *trace.Snapshot, path string) (string, error)
 }
 
 // Transcript is a trace as a flow. Its redacted values have become variables.
@@ -55,6 +55,17 @@ type Skip struct {
 	Blocks bool `json:"blocks"`
 	// Before is the index of the flow's next step.
 	Before int `json:"-"`
+}
+
+// Name says what was left out.
+func (s Skip) Name() string { return StepName(s.Step, s.Title) }
+
+// StepName names a step of an attempt or, with n 0, a call that is not one.
+func StepName(n int, title string) string {
+	if n == 0 {
+		return title
+	}
+	return fmt.Sprintf("step %d (%s)", n, title)
 }
 
 // Source returns what a step of the flow repeats.

@@ -1,0 +1,270 @@
+package referee
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"evidence/internal/referee/flow"
+	"evidence/internal/trace"
+)
+
+// Minimized is the shortest path found to a failure.
+type Minimized struct {
+	Steps []PlannedStep `json:"steps"`
+	// Kept and Dropped hold the original's step numbers.
+	Kept    []int `json:"kept"`
+	Dropped []int `json:"dropped"`
+	// Replay is the attempt in which these steps reproduced the failure, and Replays how many it took to find them.
+	Replay  string `json:"replay"`
+	Replays int    `json:"replays"`
+	// Complete is false when the search ended early, so that a shorter path may exist.
+	Complete bool   `json:"complete"`
+	Note     string `json:"note,omitempty"`
+
+	flow *flow.Flow
+}
+
+// unit is a step with those that make sense only beside it. It is kept or dropped whole.
+type unit struct {
+	steps []flow.Step
+	// recorded is nil for a unit that is not a step of the original.
+	recorded *trace.Step
+	// pinned units are never dropped.
+	pinned bool
+}
+
+// minimizer drops units while the failure still reproduces.
+type minimizer struct {
+	*session
+	Minimized
+	budget int
+	units  []unit
+	// confirmed is the replay of the whole flow, and tried holds the paths that have been.
+	confirmed *take
+	tried     map[string]bool
+	err       error
+}
+
+func (s *session) minimize(ctx context.Context, confirmed *take, budget int) (*Minimized, error) {
+	m := &minimizer{session: s, budget: budget, confirmed: confirmed, tried: map[string]bool{}}
+	m.Minimized.Replay, m.Complete = confirmed.ID, true
+	m.units = m.split(confirmed.flow.Steps[:endOfAction(confirmed.flow.Steps, confirmed.at)])
+	s.notef("Minimising, with a budget of %d replays", budget)
+	if s.plan.failedAtStep() {
+		m.guardAgainstAbsence(ctx)
+	}
+	m.dropDetours(ctx)
+	for shorter := true; shorter; {
+		shorter = m.dropRuns(ctx, 1)
+		// Two steps can undo each other, as opening a page and going back do, so that neither can go alone.
+		shorter = m.dropRuns(ctx, 2) || shorter
+	}
+	m.flow = s.plan.flow.With(stepsOf(m.units))
+	m.Steps, m.Kept, m.Dropped = s.plan.listed(m.flow), []int{}, []int{}
+	for _, step := range s.plan.Steps {
+		if kept := slices.ContainsFunc(m.Steps, func(other PlannedStep) bool { return other.N == step.N }); kept && step.N > 0 {
+			m.Kept = append(m.Kept, step.N)
+		} else if step.N > 0 {
+			m.Dropped = append(m.Dropped, step.N)
+		}
+	}
+	return &m.Minimized, m.err
+}
+
+// endOfAction is the index after a step and the answers to its dialogs.
+func endOfAction(steps []flow.Step, index int) int {
+	for index++; index < len(steps) && steps[index].Action == flow.Dialog; {
+		index++
+	}
+	return index
+}
+
+func (m *minimizer) split(steps []flow.Step) []unit {
+	var units []unit
+	for _, step := range steps {
+		if follows := step.Action == flow.Dialog || step.Action == flow.Upload && step.Target == ""; follows && len(units) > 0 {
+			units[len(units)-1].steps = append(units[len(units)-1].steps, step)
+			continue
+		}
+		units = append(units, unit{steps: []flow.Step{step}, recorded: m.plan.script.Source(&step).Step})
+	}
+	// The failure is about the last action, and what was expected of it.
+	for i := len(units) - 1; i >= 0; i-- {
+		if units[i].pinned = i == len(units)-1 || units[i].acts(); units[i].acts() {
+			break
+		}
+	}
+	return units
+}
+
+func (u unit) acts() bool { return u.recorded != nil && !u.steps[0].Observes() }
+
+func stepsOf(units []unit) []flow.Step {
+	var steps []flow.Step
+	for _, u := range units {
+		steps = append(steps, u.steps...)
+	}
+	return steps
+}
+
+// guardAgainstAbsence handles a failure that shows with no action at all, as "the cart is empty" does. Any path would
+// reproduce it, also once it is fixed, so the steps that gave the site something are kept.
+func (m *minimizer) guardAgainstAbsence(ctx context.Context) {
+	failing := m.units[len(m.units)-1]
+	opening := slices.IndexFunc(m.units, func(u unit) bool { return u.steps[0].Action == flow.Goto })
+	call := m.plan.script.Source(&failing.steps[0]).Call
+	replayed, _ := m.confirmed.failedCall()
+	if opening < 0 || opening == len(m.units)-1 || call == nil || replayed.Call == nil || !slices.ContainsFunc(m.units[opening+1:len(m.units)-1], unit.changes) {
+		return
+	}
+	direct := m.units[opening].steps[0]
+	direct.URL = flow.Literal(pageOf(replayed.Call))
+	if !m.reproduces(ctx, slices.Concat(stepsOf(m.units[:opening]), []flow.Step{direct}, failing.steps)) {
+		return
+	}
+	m.Minimized.Replay = m.confirmed.ID
+	m.Note = "the failure also shows on that page with no action before it, so replays cannot tell which actions should have prevented it; " +
+		"those that sent or stored something are kept"
+	keeping := false
+	for i := len(m.units) - 2; i > opening; i-- {
+		u := &m.units[i]
+		if u.acts() {
+			keeping = u.writes() || u.clicksInPlace() || u.enters() && (keeping || u.pinned) || u.pinned
+			u.pinned = keeping
+		}
+	}
+}
+
+func (u unit) changes() bool { return u.writes() || u.clicksInPlace() || u.enters() }
+
+func (u unit) writes() bool {
+	return u.acts() && slices.ContainsFunc(u.recorded.Requests, func(r *trace.Request) bool { return r.Method != "GET" })
+}
+
+func (u unit) clicksInPlace() bool {
+	return slices.Contains([]string{flow.Click, flow.Dblclick, flow.Tap, flow.Press, flow.Drag}, u.steps[0].Action) && u.startsAt() == u.endsAt()
+}
+
+func (u unit) enters() bool {
+	return slices.Contains([]string{flow.Fill, flow.Type, flow.Select, flow.Tick, flow.Untick, flow.Upload}, u.steps[0].Action)
+}
+
+func (u unit) startsAt() string {
+	if u.recorded == nil || u.recorded.Before == nil {
+		return ""
+	}
+	return u.recorded.Before.URL
+}
+
+func (u unit) endsAt() string {
+	if u.recorded == nil {
+		return ""
+	}
+	return u.recorded.URL
+}
+
+// dropDetours tries the large cuts that the original suggests, since each replay is slow: its checks, all that comes
+// before a goto, and each round trip that ends on the page where it began. Then it halves what is left.
+func (m *minimizer) dropDetours(ctx context.Context) {
+	m.drop(ctx, func(_ int, u unit) bool { return u.steps[0].Observes() && !u.pinned })
+	for i := len(m.units) - 1; i > 0; i-- {
+		if m.units[i].steps[0].Action == flow.Goto && m.drop(ctx, func(at int, u unit) bool { return at < i && u.steps[0].NeedsPage() && !u.pinned }) {
+			break
+		}
+	}
+	for start := 0; start < len(m.units); start++ {
+		page := m.units[start].startsAt()
+		if page == "" || m.units[start].endsAt() == page {
+			continue
+		}
+		back := slices.IndexFunc(m.units[start:], func(u unit) bool { return u.endsAt() == page })
+		if back > 0 && m.dropRange(ctx, start, start+back+1) {
+			start--
+		}
+	}
+	for size := len(m.units) / 2; size > 3; size /= 2 {
+		for end := len(m.units) - 1; end-size >= 1; end -= size {
+			m.dropRange(ctx, end-size, end)
+		}
+	}
+}
+
+// dropRuns tries without each run of size units, from the end, so that a step goes before those it depends on.
+func (m *minimizer) dropRuns(ctx context.Context, size int) (shorter bool) {
+	for end := len(m.units); end >= size; end-- {
+		if m.dropRange(ctx, end-size, end) {
+			shorter, end = true, end-size+1
+		}
+	}
+	return shorter
+}
+
+func (m *minimizer) dropRange(ctx context.Context, start, end int) bool {
+	return m.drop(ctx, func(at int, _ unit) bool { return at >= start && at < end })
+}
+
+// drop leaves out the chosen units if the failure reproduces without them.
+func (m *minimizer) drop(ctx context.Context, chosen func(int, unit) bool) bool {
+	var rest []unit
+	for i, u := range m.units {
+		if !chosen(i, u) {
+			rest = append(rest, u)
+		} else if u.pinned {
+			return false
+		}
+	}
+	steps := stepsOf(rest)
+	first := slices.IndexFunc(steps, func(s flow.Step) bool { return s.NeedsPage() })
+	opensPage := first >= 0 && (steps[first].Action == flow.Goto || steps[first].Action == flow.SetContent)
+	if len(rest) == len(m.units) || !opensPage || !m.reproduces(ctx, steps) {
+		return false
+	}
+	m.units = rest
+	m.notef("  %d steps still reproduce it", len(steps))
+	return true
+}
+
+func (m *minimizer) reproduces(ctx context.Context, steps []flow.Step) bool {
+	candidate := m.plan.flow.With(slices.Clone(steps))
+	key := string(candidate.Marshal())
+	if m.tried[key] || m.err != nil {
+		return false
+	}
+	if m.tried[key] = true; m.Replays >= m.budget {
+		m.Complete, m.Note = false, cmp.Or(m.Note, "the budget ran out, so a shorter path may exist; raise --budget")
+		return false
+	}
+	m.Replays++
+	var numbers []string
+	for i := range candidate.Steps {
+		step := &candidate.Steps[i]
+		if m.shorten(step); m.plan.number(step) > 0 {
+			numbers = append(numbers, fmt.Sprint(m.plan.number(step)))
+		}
+	}
+	t, err := m.replay(ctx, candidate, "minimising: steps "+strings.Join(numbers, ", ")+" of the original")
+	if m.err = err; err != nil {
+		return false
+	}
+	if t.ID == "" || strings.HasPrefix(t.Reason, infrastructure) {
+		m.Complete, m.budget, m.Note = false, 0, "the search ended early: "+t.Reason
+	}
+	// The steps must all work, since they are what gets written.
+	if t.Verdict != Reproduced || t.played.Failed >= 0 && !m.plan.failedAtStep() {
+		return false
+	}
+	m.Minimized.Replay = t.ID
+	return true
+}
+
+// shorten keeps a step whose target is no longer there from taking its whole timeout.
+func (m *minimizer) shorten(step *flow.Step) {
+	const least = 2 * time.Second
+	if at := m.confirmed.index(step.From); step.Target != "" && at != m.confirmed.played.Failed && at < len(m.confirmed.played.Steps) {
+		step.Timeout = min(m.plan.flow.TimeoutOf(step), least+4*m.confirmed.played.Steps[at].Duration)
+	}
+}
