@@ -143,47 +143,6 @@ func (s *Session) launch() error {
 	return nil
 }
 
-// Revive makes sure that there is a browser with a working page, and says what that took, if anything.
-func (s *Session) Revive() (string, error) {
-	s.launching.Lock()
-	defer s.launching.Unlock()
-	s.mu.Lock()
-	main, address, tabs := s.main, s.lastURL, slices.Clone(s.tabs)
-	s.mu.Unlock()
-
-	var repair string
-	if main == nil {
-		if err := s.launch(); err != nil {
-			return "", err
-		}
-		repair = "The browser had closed, so it was started again"
-	} else {
-		active := s.activeTab()
-		if active != nil && active.crashed.Load() {
-			repair, address = "The page had crashed, so it was opened again", active.page.URL()
-		} else if active == nil {
-			repair = "The last page had been closed, so another was opened"
-		}
-		if repair != "" || len(main.Pages()) == 0 {
-			if _, err := main.NewPage(); err != nil {
-				return "", fmt.Errorf("open a page: %w", err)
-			}
-		}
-		for _, t := range tabs {
-			if t.crashed.Load() {
-				_ = t.page.Close() // nothing is left of it to lose
-			}
-		}
-	}
-	if repair != "" && address != "" && address != blankURL {
-		if err := s.Visit(address); err != nil {
-			return fmt.Sprintf("%s, but %s did not load", repair, address), nil //nolint:nilerr // the browser works
-		}
-		repair += " at " + address
-	}
-	return repair, nil
-}
-
 // Visit opens an address in the active page.
 func (s *Session) Visit(address string) error {
 	page, err := s.workingPage()

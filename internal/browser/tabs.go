@@ -121,7 +121,7 @@ func (s *Session) workingPage() (playwright.Page, error) {
 	s.followDevTools()
 	switch active := s.activeTab(); {
 	case active == nil:
-		return nil, problem.New(problem.No, "the browser's last page was closed").WithHint(hint)
+		return nil, problem.New(problem.No, "the browser has closed, or its last page has").WithHint(hint)
 	case active.crashed.Load():
 		return nil, problem.New(problem.No, "the page has crashed").WithHint(hint)
 	default:

@@ -33,6 +33,7 @@ type video struct {
 
 	started time.Time
 	frame   atomic.Pointer[[]byte]
+	frozen  atomic.Bool
 	// stop closes to end the recording. followed and fed close when the two goroutines have.
 	stop, followed, fed chan struct{}
 	ended               time.Time // set before stop closes
@@ -87,6 +88,9 @@ func (s *Session) StopVideo() ([]string, error) {
 	v.ended = time.Now()
 	close(v.stop)
 	<-v.fed
+	if v.frozen.Load() {
+		v.notes = append(v.notes, "for part of the video there was no working page, and it holds the last picture meanwhile")
+	}
 	if err := v.encoder.Wait(); err != nil {
 		return v.notes, fmt.Errorf("ffmpeg failed, so the video is cut short: %w: %s", err, strings.TrimSpace(v.stderr.String()))
 	}
@@ -108,6 +112,9 @@ func (s *Session) follow(v *video) {
 		case <-v.stop:
 			active = nil
 		default:
+			if active == nil || active.crashed.Load() {
+				v.frozen.Store(true)
+			}
 		}
 		if active != shown {
 			if shown != nil && shown.screencast != nil {

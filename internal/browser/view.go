@@ -21,6 +21,7 @@ func (s *Session) Screenshot() ([]byte, error) {
 	if err == nil {
 		return picture, nil
 	}
+	s.noticeLostDriver()
 	if _, gone := s.workingPage(); gone != nil {
 		return nil, gone
 	}

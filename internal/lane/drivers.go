@@ -81,8 +81,7 @@ func cliProgram(argv []string, dir string) []string {
 	const name = "playwright-cli"
 	for i, word := range argv {
 		if filepath.Base(word) == name || strings.HasPrefix(word, "@playwright/cli") {
-			launcher := i == 0 || slices.Contains([]string{"npx", "npm", "pnpm", "yarn", "bunx", "node"}, filepath.Base(argv[0]))
-			if !launcher || !needsSession(argv[i+1:]) {
+			if !onlyLaunches(argv[:i]) || !needsSession(argv[i+1:]) {
 				return nil
 			}
 			return argv[:i+1]
@@ -97,6 +96,12 @@ func cliProgram(argv []string, dir string) []string {
 		}
 	}
 	return nil
+}
+
+// onlyLaunches reports whether the words before a program do nothing but start it, so that they are safe to repeat.
+func onlyLaunches(words []string) bool {
+	launchers := []string{"npx", "npm", "pnpm", "yarn", "bunx", "node", "exec", "dlx", "--", "-y", "--yes", "--no-install"}
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(launchers, filepath.Base(word)) })
 }
 
 func needsSession(args []string) bool {

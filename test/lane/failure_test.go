@@ -114,7 +114,7 @@ func TestLaneOutlivesWhatHappensToItsBrowser(t *testing.T) {
 	testkit.Contains(t, a.script(0, `await context.tracing.start().catch(error => console.log(error.message));`).Stdout, "evidence trace start")
 
 	a.script(0, `await page.close();`)
-	a.refuses(1, words("screenshot"), "last page was closed", "evidence up")
+	a.refuses(1, words("screenshot"), "has closed", "evidence up")
 	a.up().shows("blue")
 
 	a.script(0, `const crash = page.waitForEvent('crash'); (await context.newCDPSession(page)).send('Page.crash').catch(() => {}); await crash;`)

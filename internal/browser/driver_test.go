@@ -1,0 +1,74 @@
+//go:build unix
+
+package browser
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"evidence/internal/testkit"
+)
+
+func startTestDriver(t *testing.T) *playwright.Playwright {
+	t.Helper()
+	driver, err := StartDriver(t.Context(), io.Discard)
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, driver.Stop()) })
+	return driver
+}
+
+func TestPlaywrightsOwnChromiumIsUsedWhenNoneIsOnPath(t *testing.T) {
+	system, path := FindChromium(""), os.Getenv("PATH")
+	t.Setenv(browsersVariable, t.TempDir())
+	t.Setenv("EVIDENCE_CHROMIUM", "")
+	node, err := exec.LookPath("node")
+	testkit.Must(t, err)
+	testkit.NodeModules(t, DriverPackage)
+	bare := t.TempDir()
+	testkit.Must(t, os.Symlink(node, filepath.Join(bare, "node")))
+	t.Setenv("PATH", bare)
+
+	// The system's stands where Playwright installs its own.
+	driver := startTestDriver(t)
+	own := testkit.WriteFile(t, driver.Chromium.ExecutablePath(), "#!/bin/sh\nPATH='"+path+"' exec '"+system+"' \"$@\"\n")
+	testkit.Must(t, os.Chmod(own, 0o755))
+	chromium, err := Launch(driver, "")
+	testkit.Must(t, err)
+	if chromium.Version() == "" {
+		t.Error("the browser has no version")
+	}
+}
+
+func TestPlaywrightRecordsWithTheSystemsFFmpeg(t *testing.T) {
+	theirs := t.TempDir()
+	t.Setenv(browsersVariable, theirs)
+	chromium, err := Launch(startTestDriver(t), "")
+	testkit.Must(t, err)
+	videos := t.TempDir()
+	page, err := chromium.NewPage(playwright.BrowserNewPageOptions{RecordVideo: &playwright.RecordVideo{Dir: &videos}})
+	testkit.Must(t, err)
+	testkit.Must(t, page.Close())
+	if size := totalSize(listFiles(videos)); size == 0 {
+		t.Error("no video was recorded")
+	}
+	if left, _ := os.ReadDir(theirs); len(left) > 0 {
+		t.Errorf("the user's browsers folder now holds %v", left)
+	}
+}
+
+func TestReadTraceLeavesOutALineThatIsStillBeingWritten(t *testing.T) {
+	dir := t.TempDir()
+	testkit.WriteFile(t, filepath.Join(tracesDir(dir), "trace.trace"), "{}\n{\"half\":\""+string(make([]byte, 100_000)))
+	testkit.WriteFile(t, filepath.Join(tracesDir(dir), "trace-pwnetcopy-1.network"), "{}\n")
+	b, err := ReadTrace(dir)
+	testkit.Must(t, err)
+	defer b.Close()
+	if content, _ := b.Get("trace.trace").Bytes(); string(content) != "{}\n" || len(b.Entries()) != 1 {
+		t.Errorf("got %d entries and %.20q", len(b.Entries()), content)
+	}
+}
