@@ -38,6 +38,7 @@ func (l *Lane) driverEnv() []string {
 		"EVIDENCE_BROWSER_ENDPOINT=" + l.BrowserEndpoint,
 		"AGENTLANE_BROWSER_DRIVER=" + string(l.Driver),
 		"AGENTLANE_BROWSER_SESSION=" + l.session(),
+		"AGENTLANE_BROWSER_PROFILE=" + filepath.Join(l.browserDir(), "profile"),
 		"PLAYWRIGHT_MCP_CONFIG=" + l.Scratch("playwright.json"), // read by the CLI too
 		"PLAYWRIGHT_CLI_SESSION=" + l.session(),
 		"PWTEST_DAEMON_SESSION_DIR=" + l.Scratch("playwright-cli"),

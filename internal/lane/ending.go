@@ -104,10 +104,13 @@ func Sweep(home string, asOf time.Time, dryRun bool) ([]Swept, error) {
 		if l.Live() {
 			continue
 		}
-		if _, known := periods[l.ConfigPath]; !known {
-			periods[l.ConfigPath] = l.keptFor()
+		period, known := periods[l.ConfigPath]
+		if !known {
+			if period = l.keptFor(); exists(l.ConfigPath) { // else each lane has its own copy
+				periods[l.ConfigPath] = period
+			}
 		}
-		if asOf.Sub(l.Ended) < periods[l.ConfigPath] {
+		if asOf.Sub(l.Ended) < period {
 			continue
 		}
 		size := sizeOf(l.dir)

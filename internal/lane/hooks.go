@@ -11,6 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"evidence/internal/config"
 	"evidence/internal/problem"
 )
@@ -126,13 +129,15 @@ func checkStorageState(path string) (bool, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return false, nil
 	}
-	var state struct{ Cookies, Origins []map[string]any }
 	if err == nil {
-		err = json.Unmarshal(data, &state)
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, new(struct{ Cookies, Origins []map[string]any }))
 	}
 	if err != nil {
 		return false, problem.Usage("the signin hook wrote something other than a storage state: %w", err).
 			WithHint("write it with Playwright's context.storageState({ path: process.env.%s })", storageStateVariable)
 	}
-	return true, nil
+	return true, os.WriteFile(path, data, 0o600) // as Playwright reads it
 }

@@ -115,7 +115,7 @@ func TestHeadedAndSignedIn(t *testing.T) {
 		t.Skip("needs xvfb-run")
 	}
 	a := newAgent(t, webService+`hooks: {signin: cp state.json "$AGENTLANE_STORAGE_STATE"}`)
-	a.Write("state.json", `{"cookies": [{"name": "user", "value": "ada", "domain": "127.0.0.1", "path": "/",
+	a.Write("state.json", "\ufeff"+`{"cookies": [{"name": "user", "value": "ada", "domain": "127.0.0.1", "path": "/",
 		"expires": -1, "httpOnly": true, "secure": false, "sameSite": "Lax"}], "origins": []}`)
 	a.Write("look.js", `require('playwright-core').chromium.connect(process.env.EVIDENCE_BROWSER_ENDPOINT).then(async browser => {
 		console.log(await browser.contexts()[0].pages()[0].evaluate(() => navigator.userAgent + document.body.innerText));

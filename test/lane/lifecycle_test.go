@@ -212,6 +212,7 @@ func TestFolderGoesSevenDaysAfterTheLaneEnds(t *testing.T) {
 	kept := a.saves("logs", "logs")
 	a.Expect(0, "release")
 	patient.Expect(0, "release")
+	testkit.Must(t, os.Remove(filepath.Join(patient.Dir, "evidence.yaml"))) // its period is remembered
 
 	editRecord(t, a.lane, "ended", time.Now().Add(-7*day+time.Hour))
 	equal(t, "the list after six days", a.only("logs"), kept)
