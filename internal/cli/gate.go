@@ -75,6 +75,9 @@ func (a *app) runGate(ctx context.Context, options query.GateOptions, reports ..
 	if err != nil {
 		return err
 	}
+	if options.Unpushed, err = a.unpushed(ctx); err != nil {
+		return err
+	}
 	options.Rules = set.Configured()
 	options.Build = query.ExpandBuild(ctx, from, options.Build)
 	answer, err := query.Gate(ctx, from, options)

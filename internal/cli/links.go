@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"evidence/internal/attempt"
+	"evidence/internal/diff"
 	"evidence/internal/query"
 	"evidence/internal/remote"
 	"evidence/internal/terminal"
@@ -27,10 +29,23 @@ func pageFor(server *remote.Client, result any) string {
 	switch result := result.(type) {
 	case shownAttempt:
 		return server.Page("attempts", result.ID)
+	case attempt.Summary:
+		return server.Page("attempts", result.ID)
 	case linked:
 		return server.Page("attempts", result.ID)
 	case *query.StepView:
 		return fmt.Sprint(server.Page("attempts", result.Attempt), "&step=", result.N)
+	case *diff.Result:
+		return server.Page("attempts", result.Attempt.ID)
+	case *query.GateAnswer:
+		if result.Run != "" {
+			return server.Page("runs", result.Run)
+		}
+		return server.Page("builds", result.Build)
+	case *query.CheckedAnswer:
+		return server.Page("builds", result.Build)
+	case *query.Timeline:
+		return server.Page("builds", cmp.Or(result.FirstBad, result.LastClean))
 	case []attempt.Summary:
 		if len(result) == 1 {
 			return server.Page("attempts", result[0].ID)

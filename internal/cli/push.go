@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -74,6 +75,34 @@ func (a *app) outbox(ctx context.Context) (remote.Outbox, error) {
 	}
 	project, err := a.project(ctx)
 	return remote.NewOutbox(home, project), err
+}
+
+// unpushed lists the current project's attempts that wait for the server, if there is one.
+func (a *app) unpushed(ctx context.Context) (waiting []attempt.Summary, err error) {
+	if !a.usesServer() {
+		return nil, nil
+	}
+	outbox, err := a.outbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := outbox.Pending()
+	if len(ids) == 0 {
+		return nil, err
+	}
+	local, err := a.localProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		record, err := local.Attempt(ctx, id)
+		if err == nil {
+			waiting = append(waiting, record.Summary())
+		} else if !errors.Is(err, archive.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return waiting, nil
 }
 
 // warn prints a problem that does not change the command's result.

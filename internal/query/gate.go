@@ -21,6 +21,8 @@ type GateOptions struct {
 	FailOnFlaky bool
 	// Rules are today's definitions, which say what is required. For a rule not among them, the attempts' own count.
 	Rules map[string]attempt.Rule
+	// Unpushed are attempts on this machine that the server being asked does not have yet.
+	Unpushed []attempt.Summary
 }
 
 // GateVerdict is the gate's answer in a word.
@@ -53,6 +55,7 @@ type GateAnswer struct {
 	// MissingRules are required and never ran. MissingShards, such as "2/4", left no attempt.
 	MissingRules  []string   `json:"missing_rules"`
 	MissingShards []string   `json:"missing_shards"`
+	Unpushed      int        `json:"unpushed,omitempty"`
 	FailOnFlaky   bool       `json:"fail_on_flaky,omitempty"`
 	Tests         []GateTest `json:"tests"`
 }
@@ -82,6 +85,11 @@ func Gate(ctx context.Context, reader archive.Reader, options GateOptions) (*Gat
 	}
 	if answer.MissingRules, err = missingRules(ctx, reader, filter, attempts, options.Rules); err != nil {
 		return nil, err
+	}
+	for _, a := range options.Unpushed {
+		if a.Build == answer.Build && (filter.Run == "" || a.Run == filter.Run) && slices.Contains(gatedKinds, a.Kind) {
+			answer.Unpushed++
+		}
 	}
 	answer.group()
 	answer.conclude()
@@ -184,6 +192,7 @@ func (a *GateAnswer) conclude() {
 	doubt(a.Counts[StatusInfrastructure] > 0, "the infrastructure failed in "+tests(StatusInfrastructure))
 	doubt(a.Counts[StatusUnfinished] > 0, tests(StatusUnfinished)+" ended with no outcome")
 	doubt(len(a.MissingShards) > 0, "no attempt came from "+english.PluralWord(len(a.MissingShards), "shard", "")+" "+strings.Join(a.MissingShards, ", "))
+	doubt(a.Unpushed > 0, "the server lacks "+english.Plural(a.Unpushed, "attempt", "")+" that this machine has yet to push")
 	for _, rule := range a.MissingRules {
 		doubt(len(a.Tests) > 0, "the required rule "+rule+" never ran")
 	}

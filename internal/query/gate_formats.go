@@ -89,7 +89,7 @@ func (a *GateAnswer) JUnit() ([]byte, error) {
 	for _, test := range a.Tests {
 		suite.Cases = append(suite.Cases, a.junitCase(test))
 	}
-	if a.Verdict != GateGreen && (len(a.MissingRules)+len(a.MissingShards) > 0 || a.Counts[StatusSkipped] == len(a.Tests)) {
+	if a.Verdict != GateGreen && (len(a.MissingRules)+len(a.MissingShards)+a.Unpushed > 0 || a.Counts[StatusSkipped] == len(a.Tests)) {
 		incomplete := &junitProblem{Message: strings.Join(a.Reasons, "; "), Type: "incomplete"}
 		suite.Cases = append(suite.Cases, junitCase{Name: "everything required ran", ClassName: "evidence gate", Time: "0", Error: incomplete})
 	}

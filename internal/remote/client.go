@@ -67,8 +67,11 @@ func New(address, token, project string) (*Client, error) {
 // Address is the server's.
 func (c *Client) Address() string { return c.base }
 
-// Page is the address of a page of the web app: section is "attempts", "builds" or "runs".
+// Page is the address of a page of the web app: section is "attempts", "builds" or "runs". With no name there is none.
 func (c *Client) Page(section, name string) string {
+	if name == "" {
+		return ""
+	}
 	return c.base + "/" + section + "/" + escape(name) + "?" + url.Values{"project": {c.project}}.Encode()
 }
 

@@ -50,6 +50,7 @@ func TestALinkHoldsTheReplaysAndTheLastGreen(t *testing.T) {
 	w := newWorld(t, jiratest.Cloud)
 	w.add("older", attempt.Passed)
 	w.add("last", attempt.Passed)
+	w.add("clean replay", attempt.Passed, func(m *attempt.Manifest) { m.Kind, m.ReplayOf = attempt.KindReplay, "older" })
 	w.add("other", attempt.Passed, func(m *attempt.Manifest) { m.Test.ID = "search" })
 	w.add("unlinked", attempt.Failed)
 	w.add("red", attempt.Failed)
