@@ -12,6 +12,7 @@ import (
 	"github.com/gorilla/schema"
 
 	"evidence/internal/archive"
+	"evidence/internal/store"
 )
 
 // Description is the API in OpenAPI 3.
@@ -45,6 +46,7 @@ var ArchiveErrors = map[string]error{
 	"ambiguous":   archive.ErrAmbiguous,
 	"expired":     archive.ErrExpired,
 	"other_build": archive.ErrOtherBuild,
+	"damaged":     store.ErrDamaged,
 }
 
 // Digests asks which content a project lacks, and answers.

@@ -257,7 +257,16 @@ paths:
       responses:
         "200":
           description: What `evidence verify --json` prints, for this project alone.
-          content: {application/json: {schema: {type: object}}}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ok, attempts, damaged, affected]
+                properties:
+                  ok: {type: boolean}
+                  attempts: {type: integer}
+                  damaged: {type: array, items: {type: object, required: [object, problem]}}
+                  affected: {type: array, items: {type: object, required: [id, problem, readable]}}
         default: {$ref: "#/components/responses/Failure"}
 
   /projects/{project}/tokens:
@@ -325,7 +334,7 @@ components:
         | 403 | `forbidden`, `host`, `origin`, `proxy` |
         | 404 | `not_found`, `unknown_operation` |
         | 408 | `timeout` |
-        | 409 | `ambiguous`, `other_build`, `missing_content` |
+        | 409 | `ambiguous`, `other_build`, `missing_content`, `damaged`, `incomplete` |
         | 410 | `expired` |
         | 413 | `too_large` |
         | 422 | `digest_mismatch` |
@@ -339,7 +348,7 @@ components:
               code:
                 type: string
                 enum: [invalid, unauthorized, forbidden, host, origin, proxy, not_found, unknown_operation, timeout, ambiguous,
-                  other_build, missing_content, expired, too_large, digest_mismatch, busy, unavailable]
+                  other_build, missing_content, damaged, incomplete, expired, too_large, digest_mismatch, busy, unavailable]
               message: {type: string}
               hint: {type: string}
     Sweep:

@@ -21,7 +21,7 @@ type opened struct {
 // archive returns the current project's attempts: the server's when EVIDENCE_SERVER is set.
 func (a *app) archive(ctx context.Context) (archive.Archive, error) {
 	if a.usesServer() {
-		return a.remote(ctx)
+		return a.serverArchive(ctx)
 	}
 	project, err := a.localProject(ctx)
 	if err != nil {

@@ -42,6 +42,9 @@ This cannot be undone. Content that another attempt also has stays until that on
 			if err := attempts.Delete(ctx, result.ID); err != nil {
 				return err
 			}
+			if err := a.deleteLocalCopy(ctx, result.ID); err != nil {
+				return err
+			}
 			return a.emit(result, func() { a.out.Printf("Deleted %s  %s\n", attempt.ShortID(result.ID), terminal.OneLine(result.Title)) })
 		},
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 
 	"evidence/internal/attempt"
 	"evidence/internal/diff"
@@ -36,7 +37,7 @@ func pageFor(server *remote.Client, result any) string {
 	case *query.StepView:
 		return fmt.Sprint(server.Page("attempts", result.Attempt), "&step=", result.N)
 	case *diff.Result:
-		return server.Page("attempts", result.Attempt.ID)
+		return server.Page("attempts", result.Attempt.ID, "diff") + "&other=" + url.QueryEscape(result.Other.ID)
 	case *query.GateAnswer:
 		if result.Run != "" {
 			return server.Page("runs", result.Run)
@@ -51,7 +52,7 @@ func pageFor(server *remote.Client, result any) string {
 			return server.Page("attempts", result[0].ID)
 		}
 		if len(result) > 1 {
-			return server.Page("builds", result[0].Build)
+			return server.Page("attempts")
 		}
 	}
 	return ""

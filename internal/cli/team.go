@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 
 	"evidence/internal/archive"
 	"evidence/internal/problem"
 	"evidence/internal/remote"
 	"evidence/internal/store"
+	"evidence/internal/terminal"
 )
 
 // team is a command's connection to a team server, once it has asked for one.
@@ -15,6 +18,7 @@ type team struct {
 	sync.Mutex
 	client *remote.Client
 	mirror *remote.Mirror
+	asked  sync.Once
 }
 
 func (a *app) usesServer() bool { return a.getenv("EVIDENCE_SERVER") != "" }
@@ -40,6 +44,47 @@ func (a *app) remote(ctx context.Context) (*remote.Client, error) {
 		}
 	}
 	return a.team.client, nil
+}
+
+// serverArchive is remote for questions, whose answers leave out whatever this machine has yet to push.
+func (a *app) serverArchive(ctx context.Context) (archive.Archive, error) {
+	client, err := a.remote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outbox, err := a.outbox(ctx)
+	a.team.asked.Do(func() {
+		if waiting, _ := outbox.Pending(); len(waiting) > 0 {
+			a.notes.Printf("%s the server lacks %s of this machine's; `evidence push` sends what waits\n", terminal.Yellow("note:"), counted(len(waiting), "attempt"))
+		}
+	})
+	return client, err
+}
+
+func (a *app) verifyOnServer(ctx context.Context, rebuild bool) (*store.Report, error) {
+	if rebuild {
+		return nil, problem.Usage("a server's index is rebuilt on the server").WithHint("run this there, or unset EVIDENCE_SERVER to rebuild this machine's")
+	}
+	client, err := a.remote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return client.Verify(ctx)
+}
+
+// deleteLocalCopy follows a deletion on the server: the copy here holds the same secret, and a push would bring it back.
+func (a *app) deleteLocalCopy(ctx context.Context, id string) error {
+	if !a.usesServer() {
+		return nil
+	}
+	local, err := a.localProject(ctx)
+	if err == nil {
+		err = local.Delete(ctx, id)
+	}
+	if err != nil && !errors.Is(err, archive.ErrNotFound) {
+		return fmt.Errorf("it is gone from the server, but not from this machine: %w", err)
+	}
+	return nil
 }
 
 // openStore opens the store that this machine works on. A server's client always has the embedded one.

@@ -18,7 +18,7 @@ func newVerifyCommand(a *app) *cobra.Command {
 		Use:   "verify",
 		Short: "Check every stored byte, and name the attempts that are damaged",
 		Long: `Read the whole store, of all projects, and check every byte against its checksum.
-The exit code is 1 if anything has changed or is missing.`,
+The exit code is 1 if anything has changed or is missing. With EVIDENCE_SERVER, the server checks the current project.`,
 		Example: `  evidence verify
   evidence verify --rebuild`,
 		GroupID: groupKeep,
@@ -39,6 +39,9 @@ The exit code is 1 if anything has changed or is missing.`,
 }
 
 func (a *app) verify(ctx context.Context, rebuild bool) (*store.Report, error) {
+	if a.usesServer() {
+		return a.verifyOnServer(ctx, rebuild)
+	}
 	if rebuild {
 		rebuilt, err := a.rebuildIndex(ctx)
 		if err != nil {
@@ -54,7 +57,7 @@ func (a *app) verify(ctx context.Context, rebuild bool) (*store.Report, error) {
 }
 
 func (a *app) rebuildIndex(ctx context.Context) (*store.Report, error) {
-	if a.usesSharedStore() && !a.usesServer() {
+	if a.usesSharedStore() {
 		shared, err := a.store(ctx)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,12 +68,19 @@ func New(address, token, project string) (*Client, error) {
 // Address is the server's.
 func (c *Client) Address() string { return c.base }
 
-// Page is the address of a page of the web app: section is "attempts", "builds" or "runs". With no name there is none.
-func (c *Client) Page(section, name string) string {
-	if name == "" {
+// Page is the address of a page of the web app, such as "attempts" and an id. If an element is empty there is none.
+func (c *Client) Page(path ...string) string {
+	if slices.Contains(path, "") {
 		return ""
 	}
-	return c.base + "/" + section + "/" + escape(name) + "?" + url.Values{"project": {c.project}}.Encode()
+	return c.base + escapePath(path) + "?" + url.Values{"project": {c.project}}.Encode()
+}
+
+func escapePath(elements []string) (path string) {
+	for _, element := range elements {
+		path += "/" + escape(element)
+	}
+	return path
 }
 
 // escape makes any name one element of a path.
@@ -188,10 +196,7 @@ func (c *Client) once(parent context.Context, r request) (io.ReadCloser, error) 
 
 // prepare builds a request. finish stops its body from being written, and returns any failure that was not the network's.
 func (c *Client) prepare(ctx context.Context, r request) (outgoing *http.Request, finish func() error, err error) {
-	address := c.base + api.Prefix + "/projects/" + escape(c.project)
-	for _, element := range r.path {
-		address += "/" + escape(element)
-	}
+	address := c.base + api.Prefix + "/projects/" + escape(c.project) + escapePath(r.path)
 	var body []byte
 	if r.json != nil {
 		if body, err = json.Marshal(r.json); err != nil {

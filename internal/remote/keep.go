@@ -38,6 +38,11 @@ func (c *Client) Sweep(ctx context.Context, asOf time.Time, dryRun bool) (*reten
 	return call[*retention.Report](ctx, c, r.within(jobTimeout))
 }
 
+// Verify has the server read back everything that the project has stored.
+func (c *Client) Verify(ctx context.Context) (*store.Report, error) {
+	return call[*store.Report](ctx, c, send(http.MethodPost, nil, "verify").within(jobTimeout))
+}
+
 // CreateToken makes a token for the project.
 func (c *Client) CreateToken(ctx context.Context, role store.Role, name string) (*store.Token, error) {
 	return call[*store.Token](ctx, c, send(http.MethodPost, api.NewToken{Role: string(role), Name: name}, "tokens"))

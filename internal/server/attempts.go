@@ -67,8 +67,6 @@ func getAttempt(c call) (any, error) { return c.project.Attempt(c.Context(), c.P
 
 func getUsage(c call) (any, error) { return c.project.Usage(c.Context()) }
 
-func deleteAttempt(c call) (any, error) { return nil, c.project.Delete(c.Context(), c.PathValue("id")) }
-
 func getListing(c call) (any, error) {
 	content, err := c.project.File(c.Context(), c.PathValue("id"), c.PathValue("name"))
 	if err != nil {

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"time"
 
 	"evidence/internal/archive"
@@ -14,6 +16,22 @@ const (
 	// sweepCheck is how often a server asks whether the day's sweep is due.
 	sweepCheck = 10 * time.Minute
 )
+
+func verify(c call) (any, error) { return c.project.Verify(c.Context()) }
+
+func deleteAttempt(c call) (any, error) {
+	id := c.PathValue("id")
+	err := c.project.Delete(c.Context(), id)
+	if err == nil || errors.Is(err, archive.ErrNotFound) {
+		return nil, err
+	}
+	// A client that tried again would hear that the attempt is not there, and take that for success.
+	if _, stillThere := c.project.Attempt(c.Context(), id); errors.Is(stillThere, archive.ErrNotFound) {
+		return nil, errors.Join(err, refusef(http.StatusConflict, "incomplete", "the attempt is deleted, but its bytes may remain").
+			withHint("the server's log says why; once that is mended, `evidence gc` finishes the job"))
+	}
+	return nil, err
+}
 
 func getRetention(c call) (any, error) {
 	settings, _, err := retention.Recall(c.Context(), c.project)

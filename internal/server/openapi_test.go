@@ -129,6 +129,7 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	must(admin.Attempts(ctx, archive.Filter{Linked: true, Kinds: []attempt.Kind{attempt.KindTest}}))
 	must(admin.Builds(ctx, 0, 0))
 	must(admin.Usage(ctx))
+	must(admin.Verify(ctx))
 	content, err := admin.File(ctx, "a", attempt.TraceName)
 	testkit.Must(t, err)
 	must(content.Zip.Get("frame.jpeg").Bytes())

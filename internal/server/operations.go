@@ -47,6 +47,7 @@ func (s *Server) operations() []operation {
 
 		{"deleteAttempt", http.MethodDelete, one, store.RoleAdmin, job, deleteAttempt},
 		{"sweep", http.MethodPost, project + "/sweep", store.RoleAdmin, job, s.sweepNow},
+		{"verify", http.MethodPost, project + "/verify", store.RoleAdmin, job, verify},
 		{"listTokens", http.MethodGet, project + "/tokens", store.RoleAdmin, question, s.listTokens},
 		{"createToken", http.MethodPost, project + "/tokens", store.RoleAdmin, question, s.createToken},
 		{"revokeToken", http.MethodDelete, project + "/tokens/{id}", store.RoleAdmin, question, s.revokeToken},

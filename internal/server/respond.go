@@ -51,7 +51,8 @@ func busy(format string, args ...any) *refusal {
 }
 
 var archiveStatus = map[string]int{
-	"not_found": http.StatusNotFound, "ambiguous": http.StatusConflict, "other_build": http.StatusConflict, "expired": http.StatusGone,
+	"not_found": http.StatusNotFound, "ambiguous": http.StatusConflict, "other_build": http.StatusConflict,
+	"damaged": http.StatusConflict, "expired": http.StatusGone,
 }
 
 // explain decides what a client is told of err. Anything unforeseen stays in the log: it may name the database or the bucket.

@@ -21,10 +21,14 @@ const (
 	postgresWriters = 8
 )
 
-// beginSQL takes the store's lock for one transaction. It also keeps a frozen process from holding that lock for ever,
-// and keeps a commit from being acknowledged before it is on disk, whatever the database's own setting.
-const beginSQL = `SELECT set_config('idle_in_transaction_session_timeout', '5min', true),
-	set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true), `
+// A transaction begins by taking the store's lock, and by making sure that its commit is on disk
+// before it is acknowledged, whatever the database's own setting.
+const (
+	beginDurably     = "SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true), "
+	beginExclusively = beginDurably + "pg_advisory_xact_lock($1)"
+	// A writer that froze would keep every sweep waiting, and every writer behind that sweep.
+	beginSharing = beginDurably + "set_config('idle_in_transaction_session_timeout', '1min', true), pg_advisory_xact_lock_shared($1)"
+)
 
 type postgresIndex struct {
 	// The pools are apart so that waiting for a lock or a turn to write never starves a query.
@@ -70,11 +74,11 @@ func (db *postgresIndex) Begin(ctx context.Context, exclusive bool) (*sql.Tx, er
 	if err != nil {
 		return nil, err
 	}
-	lock := "pg_advisory_xact_lock_shared($1)"
+	begin := beginSharing
 	if exclusive {
-		lock = "pg_advisory_xact_lock($1)"
+		begin = beginExclusively
 	}
-	if _, err = tx.ExecContext(ctx, beginSQL+lock, lockKey("transactions")); err == nil && exclusive {
+	if _, err = tx.ExecContext(ctx, begin, lockKey("transactions")); err == nil && exclusive {
 		err = db.stillHolding(ctx)
 	}
 	if err != nil {

@@ -49,7 +49,7 @@ func TestCommandsAnswerTheSameFromTheServerAndLinkToIt(t *testing.T) {
 	green := importCase(runner, "rule-sorted", "passed", "--test", "sorts")
 	fired := importCase(runner, "rule-sorted-as-text", "passed", "--test", "sorts")
 	red := importCase(runner, "cause-app-500", "failed")
-	rule := testkit.JSON[attempt.Record](&alone, 0, "show", fired).Fired()[0]
+	rule := testkit.JSON[*attempt.Record](&alone, 0, "show", fired).Fired()[0]
 
 	reader := withSampleRules(testkit.NewUser(t)).Connect(server.URL+"/", operator.Token("shop", "read"))
 	for _, args := range [][]string{
@@ -80,6 +80,10 @@ func TestCommandsAnswerTheSameFromTheServerAndLinkToIt(t *testing.T) {
 	admin := testkit.NewUser(t).Connect(server.URL, operator.Token("shop", "admin"))
 	admin.Expect(0, "gc", "--as-of", "+99d", "--yes")
 	testkit.Contains(t, reader.Expect(1, "get", green, "trace.zip").Stderr, "expired")
+	admin.Expect(0, "verify")
+	runner.Connect(server.URL, operator.Token("shop", "admin")).Expect(0, "delete", red)
+	reader.Expect(1, "show", red)
+	alone.Expect(1, "show", red)
 
 	server.Stop()
 	for line := range strings.Lines(server.Log()) {
