@@ -30,7 +30,7 @@ func (p *Project) PutWithHistory(ctx context.Context, manifest *attempt.Manifest
 	if there, err := p.has(ctx, manifest); there || err != nil {
 		return false, err
 	}
-	r := record{Project: p.name, Stored: stored.UTC().Truncate(time.Millisecond), Manifest: manifest, Notes: notes}
+	r := record{Project: p.name, Stored: stored.UTC().Truncate(time.Microsecond), Manifest: manifest, Notes: notes}
 	inputs, err := gather(&r, files)
 	if err == nil {
 		err = retry(ctx, func() error {

@@ -15,24 +15,21 @@ import (
 // revisions are the records of one attempt. There is more than one only if a crash kept an old one from being removed.
 type revisions struct {
 	objects []string
-	test    string
 	stored  time.Time
 }
 
-// listRecords groups the records by attempt, and sorts them so that neighbours need the same packs.
+// listRecords groups the records by attempt, in the order in which they were stored.
 func (b *rebuilder) listRecords() ([]revisions, error) {
 	byAttempt := map[indexedAttempt]revisions{}
 	err := b.each(recordFolder, func(object string, data []byte) error {
 		found, err := parseRecord(object, data)
 		if err == nil {
 			key := indexedAttempt{found.Project, found.Manifest.ID}
-			byAttempt[key] = revisions{append(byAttempt[key].objects, object), found.Manifest.Test.ID, found.Stored}
+			byAttempt[key] = revisions{append(byAttempt[key].objects, object), found.Stored}
 		}
 		return err
 	})
-	return slices.SortedFunc(maps.Values(byAttempt), func(x, y revisions) int {
-		return cmp.Or(cmp.Compare(x.test, y.test), x.stored.Compare(y.stored))
-	}), err
+	return slices.SortedFunc(maps.Values(byAttempt), func(x, y revisions) int { return x.stored.Compare(y.stored) }), err
 }
 
 func (b *rebuilder) addAttempt(all revisions) error {

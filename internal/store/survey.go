@@ -70,7 +70,7 @@ func wasteful(packs []*surveyed) (ids []int64) {
 				ids = append(ids, p.id)
 				continue
 			}
-			total, unused = total+p.total, unused+p.total-p.used
+			total, unused = total+p.size, unused+p.size*(p.total-p.used)/max(p.total, 1)
 			if p.used < p.total {
 				partlyUsed = append(partlyUsed, p.id)
 			}

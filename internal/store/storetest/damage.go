@@ -1,0 +1,155 @@
+package storetest
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/problem"
+	"evidence/internal/store"
+	"evidence/internal/testkit"
+)
+
+// damages returns an object with one byte changed at several places, cut short, made longer, and as nil for gone.
+func damages(object []byte) [][]byte {
+	all := [][]byte{nil, object[:len(object)/2], append(slices.Clone(object), 0)}
+	for _, at := range []int{0, 9, 20, len(object) / 2, len(object) - 50, len(object) - 1} {
+		changed := slices.Clone(object)
+		changed[max(at, 0)] ^= 0x10
+		all = append(all, changed)
+	}
+	return all
+}
+
+func (r *rig) overwrite(name string, data []byte) {
+	r.Helper()
+	if data == nil {
+		r.must(r.objects.Delete(r.Context(), name))
+	} else {
+		r.must(r.objects.Put(r.Context(), name, data))
+	}
+}
+
+func testVerify(r *rig) {
+	samples := append(r.putRuns("sorts", 2), Bare("apart", 0).With("log", Plain([]byte("shares nothing"))))
+	Put(r, r.shop, samples[2])
+	r.must(r.shop.SetSetting(r.Context(), "retention", "7d"))
+	for _, name := range r.list("packs", "attempts", "settings") {
+		sound := r.get(name)
+		for i, damaged := range damages(sound) {
+			r.overwrite(name, damaged)
+			report := r.verify()
+			if report.OK || len(report.Damaged) != 1 || report.Damaged[0].Object != name {
+				r.Fatalf("damage %d to %s: verify found %+v", i, name, report)
+			}
+			if count := len(report.Affected); count == len(samples) || count == 0 && !strings.HasPrefix(name, "settings") {
+				r.Errorf("damage %d to %s affects %+v", i, name, report.Affected)
+			}
+			for _, s := range samples {
+				err := ReadBack(r, r.shop, s.Manifest)
+				lost := slices.ContainsFunc(report.Affected, func(a store.Affected) bool { return a.ID == s.ID && !a.Readable })
+				if lost != (err != nil) {
+					r.Errorf("damage %d to %s: reading %s gives %v, and verify found %+v", i, name, s.ID, err, report.Affected)
+				}
+			}
+		}
+		r.overwrite(name, sound)
+	}
+	r.whole(samples...)
+}
+
+func testNoBuildingOnDamage(r *rig) {
+	first := r.putRuns("sorts", 1)[0]
+	name := r.list("packs")[0]
+	r.overwrite(name, r.get(name)[:len(r.get(name))-2000])
+	second := Traced("sorts", 1)
+	Put(r, r.shop, second)
+	r.must(ReadBack(r, r.shop, second.Manifest))
+	r.is(ReadBack(r, r.shop, first.Manifest), store.ErrDamaged)
+
+	r.loseIndex()
+	r.equal("attempts that a rebuild finds affected", len(r.store.Rebuilt.Affected), 1)
+	r.must(r.shop.Delete(r.Context(), first.ID))
+	Put(r, r.shop, first)
+	r.whole(first, second)
+}
+
+func testRebuild(r *rig) {
+	ctx := r.Context()
+	samples := slices.Concat(r.putRuns("sorts", 4), r.putRuns("pays", 2))
+	r.must(r.shop.Annotate(ctx, samples[1].ID, attempt.Note{Link: &attempt.Ticket{Key: "SHOP-1", ID: "10001"}}))
+	r.must(r.shop.SetSetting(ctx, "retention", "7d"))
+	r.must(r.shop.SetSetting(ctx, "retention", "14d"))
+	r.expire(samples[0])
+	r.must(r.shop.Forget(ctx, samples[5].ID))
+	answers := func() []any {
+		attempts, err := r.shop.Attempts(ctx, archive.Filter{})
+		r.must(err)
+		builds, err := r.shop.Builds(ctx, 0, 0)
+		r.must(err)
+		usage, err := r.shop.Usage(ctx)
+		r.must(err)
+		retention, err := r.shop.Setting(ctx, "retention")
+		r.must(err)
+		return []any{attempts, builds, usage, retention, r.ids(r.shop, archive.Filter{Linked: true})}
+	}
+	before := answers()
+	r.loseIndex()
+	r.equal("attempts rebuilt", r.store.Rebuilt.Attempts, 5)
+	r.equal("answers after a rebuild", answers(), before)
+	r.collect()
+	r.whole(samples[1:5]...)
+}
+
+// testRebuildAfterCrash leaves three records of one attempt: the first, one with an acknowledged note, and one with a note that was not.
+func testRebuildAfterCrash(r *rig) {
+	s := r.putRuns("sorts", 1)[0]
+	link := func(objects store.Objects, key string) error {
+		return r.open(objects).Project("shop").Annotate(r.Context(), s.ID, attempt.Note{Link: &attempt.Ticket{Key: key}})
+	}
+	r.is(link(hooked{Objects: r.objects, noDelete: true, put: func(write func() error) error {
+		r.must(write())
+		return errNotSent
+	}}, "SHOP-1"), errNotSent)
+	r.must(link(hooked{Objects: r.objects, noDelete: true}, "SHOP-2"))
+	r.equal("records before", len(r.list("attempts")), 3)
+
+	r.loseIndex()
+	record, err := r.shop.Attempt(r.Context(), s.ID)
+	r.must(err)
+	r.equal("tickets", record.Tickets, []attempt.Ticket{{Key: "SHOP-1"}, {Key: "SHOP-2"}})
+	r.collect()
+	r.equal("records after", len(r.list("attempts")), 1)
+	r.whole(s)
+}
+
+// testStaleIndex goes back to an index that missed an attempt, as restoring a backup does.
+func testStaleIndex(r *rig) {
+	first, second := r.putRuns("sorts", 1)[0], Traced("sorts", 1)
+	stale := r.store
+	r.loseIndex()
+	Put(r, r.shop, second)
+	r.store, r.shop = stale, stale.Project("shop")
+
+	r.expire(first)
+	_, err := r.store.Collect(r.Context())
+	testkit.Contains(r, problem.HintOf(err), "verify --rebuild")
+	r.equal("whether verify asks for a rebuild", r.verify().NeedsRebuild, true)
+	_, err = r.store.Rebuild(r.Context())
+	r.must(err)
+	r.collect()
+	r.whole(second)
+
+	r.store = r.open(r.backend.NewObjects(r.T))
+	_, err = r.store.Collect(r.Context())
+	testkit.Contains(r, problem.HintOf(err), "verify --rebuild")
+}
+
+func testNewerStore(r *rig) {
+	r.overwrite("store.json", bytes.Replace(r.get("store.json"), []byte(`"format":1`), []byte(`"format":2,"more":true`), 1))
+	_, err := r.tryOpen(r.objects)
+	r.equal("exit code", problem.CodeOf(err), problem.BadUsage)
+	testkit.Contains(r, err.Error(), "newer release", "format 2")
+}
