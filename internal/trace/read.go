@@ -26,9 +26,11 @@ var ErrNotTrace = errors.New("not a Playwright trace")
 
 // Is reports whether b is a Playwright trace, or what is left of one.
 func Is(b *bundle.Bundle) bool {
-	return slices.ContainsFunc(b.Entries(), func(entry *bundle.Entry) bool {
-		return isEventStream(entry.Name) || len(b.Gaps) > 0 && isTracePart(entry.Name)
-	})
+	has := func(matches func(string) bool) bool {
+		return slices.ContainsFunc(b.Entries(), func(entry *bundle.Entry) bool { return matches(entry.Name) })
+	}
+	// A blob report has a resources folder too, and is told apart by the zips in it.
+	return has(isEventStream) || len(b.Gaps) > 0 && has(isTracePart) && !has(func(name string) bool { return path.Ext(name) == ".zip" })
 }
 
 func isEventStream(name string) bool {
@@ -37,12 +39,12 @@ func isEventStream(name string) bool {
 	return path.Ext(name) == ".trace" && !strings.HasPrefix(base, "._") && !slices.Contains([]string{"resources", "src", "attachments"}, folder)
 }
 
-// isTracePart recognises the entries that a trace can start with. A blob report's resources are told apart by being zips.
+// isTracePart recognises the entries that a trace can start with.
 func isTracePart(name string) bool {
 	folder, _, _ := strings.Cut(name, "/")
 	extension := path.Ext(name)
 	return extension == ".network" || extension == ".stacks" ||
-		extension != ".zip" && slices.Contains([]string{"resources", "screencast", "src", "attachments"}, folder)
+		slices.Contains([]string{"resources", "screencast", "src", "attachments"}, folder)
 }
 
 // Read reads a trace's events. Snapshots, bodies and pictures stay in b, which must stay open while they are used.

@@ -47,7 +47,11 @@ func newSuite(t *testing.T, playwright string) *testkit.User {
 	u := testkit.NewUser(t)
 	testkit.Must(t, os.CopyFS(u.Dir, os.DirFS("testdata/suite")))
 	u.Install(playwright)
-	u.Env = append(u.Env, "CHROMIUM="+browser.FindChromium(""), "TMPDIR="+t.TempDir())
+	// Not t.TempDir: Chromium keeps a socket there, and the path of a socket must be short.
+	temporary, err := os.MkdirTemp("", "suite")
+	testkit.Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(temporary) })
+	u.Env = append(u.Env, "CHROMIUM="+browser.FindChromium(""), "TMPDIR="+temporary)
 	return u
 }
 
