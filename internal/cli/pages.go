@@ -15,8 +15,14 @@ func (a *app) pages(ctx context.Context) (func(*server.Server) http.Handler, err
 	if err != nil {
 		return nil, err
 	}
+	rules, err := a.rules()
+	if err != nil {
+		return nil, err
+	}
 	home, err := a.home()
 	return func(s *server.Server) http.Handler {
-		return web.New(web.Options{Site: s, Project: project, Home: home, Notes: a.Stderr, Log: slog.New(slog.NewJSONHandler(a.Stderr, nil))})
+		return web.New(web.Options{
+			Site: s, Project: project, Rules: rules.Configured(), Home: home, Notes: a.Stderr, Log: slog.New(slog.NewJSONHandler(a.Stderr, nil)),
+		})
 	}, err
 }

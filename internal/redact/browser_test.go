@@ -2,7 +2,6 @@ package redact_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"evidence/internal/browser"
 	"evidence/internal/bundle"
 	"evidence/internal/config"
 	"evidence/internal/testkit"
@@ -58,28 +56,14 @@ func recordSignIn(t *testing.T, chromium playwright.Browser) *bundle.Bundle {
 	return b
 }
 
-func launch(t *testing.T) playwright.Browser {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	t.Cleanup(func() { _ = driver.Stop() })
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
-	t.Cleanup(func() { _ = chromium.Close() })
-	return chromium
-}
-
-func TestInChromium(t *testing.T) {
-	chromium := launch(t)
-
-	t.Run("plain passwords go and ordinary text survives", func(t *testing.T) {
-		redacted := redactTrace(t, config.Redact{}, recordSignIn(t, chromium))
-		all := textOf(t, redacted.Entries()...)
-		lacks(t, all, "swordfish", `"4711`, "=4711", "h1dden-t0ken", "t0ken-from-json", "dDBrZW4tZnJvbS1qc29u",
-			"p=wrong", `"value":"wrong"`, `_value_":"wrong"`, `\"wrong\")`, "theme=dark")
-		testkit.Contains(t, all, "That password is wrong", "Something went wrong", "The dark lamp", `"class":"dark"`, "Your password",
-			`"type":"password"`, "q=lamp&p=__REDACTED_PASSWORD__&b=__REDACTED_PASSWORD_2__&c=__REDACTED_PASSWORD_3__")
-		if count := strings.Count(all, `"string":"wrong"`); count != 1 {
-			t.Errorf("%d assertions expect the word; the one on the page should, the one on the field should not", count)
-		}
-	})
+func TestPlainPasswordsGoAndOrdinaryTextSurvives(t *testing.T) {
+	redacted := redactTrace(t, config.Redact{}, recordSignIn(t, testkit.Chromium(t)))
+	all := textOf(t, redacted.Entries()...)
+	lacks(t, all, "swordfish", `"4711`, "=4711", "h1dden-t0ken", "t0ken-from-json", "dDBrZW4tZnJvbS1qc29u",
+		"p=wrong", `"value":"wrong"`, `_value_":"wrong"`, `\"wrong\")`, "theme=dark")
+	testkit.Contains(t, all, "That password is wrong", "Something went wrong", "The dark lamp", `"class":"dark"`, "Your password",
+		`"type":"password"`, "q=lamp&p=__REDACTED_PASSWORD__&b=__REDACTED_PASSWORD_2__&c=__REDACTED_PASSWORD_3__")
+	if count := strings.Count(all, `"string":"wrong"`); count != 1 {
+		t.Errorf("%d assertions expect the word; the one on the page should, the one on the field should not", count)
+	}
 }

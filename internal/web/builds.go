@@ -22,6 +22,23 @@ type buildRow struct {
 	Gate *query.GateAnswer
 }
 
+// Gravest says in a line what most keeps the build from green, or "".
+func (r buildRow) Gravest() string {
+	if groups := slices.Concat(r.Gate.Failures, r.Gate.Findings, r.Gate.Infrastructure); len(groups) > 0 {
+		return groups[0].Reason
+	}
+	return strings.Join(r.Gate.Reasons, "; ")
+}
+
+// askGate answers as the gate command would in the folder that the server was started in.
+func (a *app) askGate(v *visit, build, run string) (*query.GateAnswer, error) {
+	options := query.GateOptions{Build: build, Run: run}
+	if v.project == a.Project {
+		options.Rules = a.Rules
+	}
+	return query.Gate(v.Context(), v.archive, options)
+}
+
 func (a *app) builds(v *visit) error {
 	search := strings.TrimSpace(v.FormValue("q"))
 	all, err := v.archive.Builds(v.Context(), 0, 0)
@@ -32,7 +49,7 @@ func (a *app) builds(v *visit) error {
 	builds, pages := pageOfAll(v, all, buildsPerPage)
 	var rows []buildRow
 	for _, build := range builds {
-		gate, err := query.Gate(v.Context(), v.archive, query.GateOptions{Build: build.Name})
+		gate, err := a.askGate(v, build.Name, "")
 		if err != nil {
 			return err
 		}
@@ -92,7 +109,7 @@ func (a *app) gate(v *visit) error {
 	if len(attempts) == 0 || name == "" {
 		return fmt.Errorf("an attempt of %q was %w in project %q", name, archive.ErrNotFound, v.project)
 	}
-	answer, err := query.Gate(v.Context(), v.archive, query.GateOptions{Build: attempts[0].Build, Run: filter.Run})
+	answer, err := a.askGate(v, attempts[0].Build, filter.Run)
 	if err != nil {
 		return err
 	}

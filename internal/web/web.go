@@ -15,6 +15,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"evidence/internal/archive"
+	"evidence/internal/attempt"
 	"evidence/internal/diff"
 	"evidence/internal/trace"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	Site Site
 	// Project is shown when the address names none.
 	Project string
+	// Rules are that project's definitions today, which say what its gate requires.
+	Rules map[string]attempt.Rule
 	// Home is $EVIDENCE_HOME, whose lanes are shown unless visitors sign in.
 	Home string
 	// Notes takes word of installing the trace viewer.

@@ -1,0 +1,90 @@
+package web_test
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"evidence/internal/attempt"
+	"evidence/internal/testkit"
+)
+
+func importCheckout(u *testkit.User, args ...string) string {
+	args = append([]string{"import", testkit.Path("testdata/samples/versions/1.66.1-test.zip")}, args...)
+	return testkit.JSON[[]attempt.Manifest](u, 0, args...)[0].ID
+}
+
+func get(t *testing.T, address, token string) (int, string) {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	testkit.Must(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	testkit.Must(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	testkit.Must(t, err)
+	return response.StatusCode, string(body)
+}
+
+func TestOpenServesOnLoopbackAndStartsTheBrowser(t *testing.T) {
+	u := testkit.NewUser(t)
+	id := importCheckout(u)
+	opened := filepath.Join(u.Dir, "opened")
+	for _, opener := range []string{"xdg-open", "open"} {
+		testkit.Must(t, os.Chmod(u.Write("bin/"+opener, "#!/bin/sh\necho \"$1\" > '"+opened+"'\n"), 0o755))
+	}
+	u.Env = append(u.Env, "PATH="+filepath.Join(u.Dir, "bin")+":"+os.Getenv("PATH"))
+	cmd := u.Command("open", id[:6])
+	stdout, err := cmd.StdoutPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
+	defer func() { _ = cmd.Process.Kill(); _ = cmd.Wait() }()
+	address, err := bufio.NewReader(stdout).ReadString('\n')
+	testkit.Must(t, err)
+	testkit.Contains(t, address, "http://127.0.0.1:", "/attempts/"+id)
+	testkit.Eventually(t, "the browser to be started", func() bool { asked, _ := os.ReadFile(opened); return string(asked) == address })
+	_, page := get(t, strings.TrimSpace(address), "")
+	testkit.Contains(t, page, "Test failure")
+}
+
+func TestAVisitorSeesOnlyTheirProjects(t *testing.T) {
+	u := testkit.NewUser(t)
+	ours, theirs := importCheckout(u), importCheckout(u, "--project", "payroll")
+	token, server := u.Token("shop", "read"), u.Serve("--auth")
+	if status, page := get(t, server.URL+"/attempts/"+ours, token); status != http.StatusOK || strings.Contains(page, "payroll") || strings.Contains(page, "/lanes") {
+		t.Errorf("their own attempt answered %d:\n%s", status, page)
+	}
+	for _, path := range []string{"", "/frames/0", "/files/trace.zip", "/trace", "/export.html", "/export.zip", "/diff"} {
+		for _, query := range []string{"", "?project=payroll"} {
+			if status, _ := get(t, server.URL+"/attempts/"+theirs+path+query, token); status != http.StatusNotFound {
+				t.Errorf("another project's attempt%s%s answered %d", path, query, status)
+			}
+		}
+	}
+	if status, _ := get(t, server.URL+"/attempts/"+ours+"/diff?other="+theirs, token); status != http.StatusNotFound {
+		t.Errorf("comparing with another project's attempt answered %d", status)
+	}
+}
+
+func TestWithoutAViewerThePageSaysWhy(t *testing.T) {
+	for want, args := range map[string][]string{
+		"needs a host name of its own":    {"--url", "https://evidence.example"},
+		"only over HTTPS or on localhost": {"--url", "http://evidence.example", "--viewer-url", "http://viewer.example"},
+		"npm could not install":           {"--auth"},
+	} {
+		u := testkit.NewUser(t)
+		id, token := importCheckout(u), u.Token("shop", "read")
+		u.Env = append(u.Env, "EVIDENCE_CACHE="+t.TempDir(), "PATH=")
+		server := u.Serve(args...)
+		_, page := get(t, server.URL+"/attempts/"+id+"/trace", token)
+		testkit.Contains(t, page, want, "npx playwright show-trace")
+		if status, _ := get(t, server.URL+"/attempts/"+id, token); status != http.StatusOK {
+			t.Errorf("without a viewer the attempt answered %d", status)
+		}
+	}
+}
