@@ -38,7 +38,7 @@ func TestWebApp(t *testing.T) {
 
 func (s *site) builds(t *testing.T) {
 	p := s.open(t, "/")
-	p.shows("tr:has(a:text-is('good')), tr:has(b:text-is('good'))", "green")
+	p.shows("tr:has(b:text-is('good'))", "green")
 	testkit.Must(t, p.GetByRole("link", playwright.PageGetByRoleOptions{Name: "red", Exact: new(true)}).Click())
 	p.shows(".banner", "Gate: failed")
 	p.shows(".problem.infra", "Connection refused", "2 tests")
@@ -141,7 +141,7 @@ func statusOf(t *testing.T, address string) int {
 
 func (s *site) viewer(t *testing.T) {
 	p := s.open(t, "/attempts/"+s.checkout+"/trace")
-	p.shows("body", `Fill "__REDACTED_PASSWORD__"`)
+	testkit.Must(t, expect.Locator(p.FrameLocator("iframe.snapshot-visible").Locator("#password")).ToHaveValue("__REDACTED_PASSWORD__"))
 	testkit.Must(t, expect.Locator(p.FrameLocator("iframe.snapshot-visible").Locator("#status")).ToHaveText("error 502"))
 	for _, app := range []string{s.url, ""} {
 		if read := p.value(`fetch('` + app + `/attempts').then((r) => r.ok, () => false)`); read != false {

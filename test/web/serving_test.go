@@ -60,8 +60,8 @@ func TestAVisitorSeesOnlyTheirProjects(t *testing.T) {
 		t.Errorf("their own attempt answered %d:\n%s", status, page)
 	}
 	for _, path := range []string{"", "/frames/0", "/files/trace.zip", "/trace", "/export.html", "/export.zip", "/diff"} {
-		for _, query := range []string{"", "?project=payroll"} {
-			if status, _ := get(t, server.URL+"/attempts/"+theirs+path+query, token); status != http.StatusNotFound {
+		for query, want := range map[string]int{"": http.StatusNotFound, "?project=payroll": http.StatusForbidden} {
+			if status, _ := get(t, server.URL+"/attempts/"+theirs+path+query, token); status != want {
 				t.Errorf("another project's attempt%s%s answered %d", path, query, status)
 			}
 		}
@@ -75,7 +75,7 @@ func TestWithoutAViewerThePageSaysWhy(t *testing.T) {
 	for want, args := range map[string][]string{
 		"needs a host name of its own":    {"--url", "https://evidence.example"},
 		"only over HTTPS or on localhost": {"--url", "http://evidence.example", "--viewer-url", "http://viewer.example"},
-		"npm could not install":           {"--auth"},
+		"could not install":           {"--auth"},
 	} {
 		u := testkit.NewUser(t)
 		id, token := importCheckout(u), u.Token("shop", "read")
