@@ -58,7 +58,7 @@ func (a *app) noteOnLink(record *attempt.Record, ticket attempt.Ticket, tracker 
 	note := terminal.Yellow("note:")
 	switch {
 	case errors.Is(tracker.Err, jira.ErrNotConfigured) && !a.usesServer():
-		a.notes.Printf("%s %s. Until it is, the hold has no end.\n", note, tracker.Err)
+		a.notes.Printf("%s %s. The hold lasts until Jira confirms a close.\n", note, tracker.Err)
 	case ticket.Doubt != "":
 		a.notes.Printf("%s could not check %s: %s\n", note, ticket.Key, ticket.Doubt)
 	case ticket.MovedFrom != "":

@@ -198,7 +198,7 @@ func (a *app) reportDelivery(server *remote.Client, delivery remote.Delivery) {
 	if delivery.Unsent == 0 {
 		return
 	}
-	hint := "they are safe on this machine, and `evidence push` sends them"
+	hint := "the evidence is safe on this machine, and `evidence push` sends it"
 	if problem.CodeOf(delivery.Failure) != problem.CannotTell && problem.HintOf(delivery.Failure) != "" {
 		hint = problem.HintOf(delivery.Failure) + "; then run `evidence push`"
 	}

@@ -51,7 +51,7 @@ func New(address string, getenv func(string) string) (*Client, error) {
 	}
 	address = strings.TrimRight(strings.TrimSpace(address), "/")
 	if address == "" {
-		return nil, problem.Usage("%w: it has no address", ErrNotConfigured).WithHint("set jira.url in evidence.yaml, or JIRA_URL")
+		return nil, problem.Usage("%w: neither jira.url nor JIRA_URL is set", ErrNotConfigured).WithHint("set jira.url in evidence.yaml, or JIRA_URL")
 	}
 	if site, err := url.Parse(address); err != nil || site.Host == "" || site.User != nil || site.Scheme != "https" && site.Scheme != "http" {
 		return nil, problem.Usage("%w: its address is not like https://example.atlassian.net", ErrNotConfigured).

@@ -84,7 +84,7 @@ func TestRateLimitsAreWaitedOutWithinReason(t *testing.T) {
 }
 
 func TestMissingSettingsAreNamed(t *testing.T) {
-	for address, want := range map[string]string{"": "no address", "example.atlassian.net": "not like https://", "https://jira.example": "JIRA_TOKEN"} {
+	for address, want := range map[string]string{"": "jira.url", "example.atlassian.net": "not like https://", "https://jira.example": "JIRA_TOKEN"} {
 		_, err := jira.New(address, func(string) string { return "" })
 		if !errors.Is(err, jira.ErrNotConfigured) {
 			t.Fatalf("%q gave %v", address, err)

@@ -128,6 +128,13 @@ func TestServerThroughput(t *testing.T) {
 	n := int64(len(attempts))
 	fmt.Printf("an attempt takes %d bytes of packs, %d of manifest, %.1f objects, and %d bytes of PostgreSQL\n",
 		sizes["packs"]/n, sizes["attempts"]/n, float64(counts["packs"]+counts["attempts"])/float64(n), (databaseBytes(t, postgres, database)-empty)/n)
+
+	started := time.Now()
+	shared.Expect(0, "gc", "--as-of", "+31d", "--yes")
+	rate := float64(n) / time.Since(started).Seconds()
+	postgres.Run("psql", database, "-c", "VACUUM FULL")
+	fmt.Printf("a sweep expires %.1f attempts/s (%.2f times the peer), and each then takes %d bytes of PostgreSQL\n",
+		rate, rate/peer, (databaseBytes(t, postgres, database)-empty)/n)
 }
 
 // peakMemory asks Linux. The figure that comes with a process's exit would include its parent's.
@@ -142,7 +149,7 @@ func peakMemory(server *testkit.Server) string {
 }
 
 func databaseBytes(t *testing.T, postgres *testkit.Postgres, url string) int64 {
-	size, err := strconv.ParseInt(strings.TrimSpace(postgres.Run("psql", url, "-Atc", "SELECT pg_database_size(current_database())")), 10, 64)
+	size, err := strconv.ParseInt(strings.TrimSpace(postgres.Run("psql", url, "-Atc", "SELECT SUM(pg_total_relation_size(relid)) FROM pg_stat_user_tables")), 10, 64)
 	testkit.Must(t, err)
 	return size
 }
