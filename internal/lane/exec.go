@@ -164,17 +164,28 @@ func (e *Exec) record(ctx context.Context, l *Lane, verdict string, ended time.T
 }
 
 var (
-	plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
-	notInName = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	driverProgram = regexp.MustCompile(`(^|/)(playwright-cli|agent-browser|@playwright/cli)(@.*)?$`)
+	plainWord     = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+	notInName     = regexp.MustCompile(`[^\pL\pN_.-]+`)
 )
 
-// commandLine spells argv as it would be typed.
+// commandLine spells argv as it would be typed, without any text that a driver is told to type:
+// if that is a password, the trace need not show it, and redaction would not know.
 func commandLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
 			words[i] = shellQuote(word)
 		}
+	}
+	driver := slices.IndexFunc(argv, driverProgram.MatchString)
+	typing := slices.IndexFunc(argv, func(word string) bool { return word == "fill" || word == "type" || word == "inserttext" })
+	if driver >= 0 && typing > driver {
+		text := typing + 1
+		if len(argv) > text+1 && (argv[typing] == "fill" || !strings.Contains(argv[driver], "playwright")) {
+			text++ // after the target
+		}
+		words = append(words[:text], "…")
 	}
 	return strings.Join(words, " ")
 }

@@ -20,8 +20,18 @@ import (
 
 const teardownTimeout = 2 * time.Minute
 
+// role is what a shell command is for, and the folder of its log.
+type role string
+
+const (
+	hookRole    role = "hooks"
+	serviceRole role = "services"
+)
+
+func (r role) log(name string) string { return filepath.Join(string(r), name+".log") }
+
 // startShell runs a hook or a service in the folder of evidence.yaml, with the lane's variables and a log of its own.
-func (l *Lane) startShell(script, logName string, environ []string, extra ...string) (*process, error) {
+func (l *Lane) startShell(as role, name, script string, environ []string, extra ...string) (*process, error) {
 	dir := l.Worktree
 	if l.ConfigPath != "" {
 		dir = filepath.Dir(l.ConfigPath)
@@ -29,18 +39,17 @@ func (l *Lane) startShell(script, logName string, environ []string, extra ...str
 	if !exists(dir) { // a worktree that was deleted before its teardown
 		dir = l.dir
 	}
-	return startProcess(script, dir, slices.Concat(environ, l.Env(environ), extra), l.OpenLog(logName))
+	return startProcess(script, dir, slices.Concat(environ, l.Env(environ), extra), l.OpenLog(as.log(name)), as == serviceRole)
 }
 
 // runHook waits for a hook. Unless it is nil, the process must be stopped, also after an error.
 func (l *Lane) runHook(ctx context.Context, name, script string, environ []string, extra ...string) (*process, error) {
-	logName := filepath.Join("hooks", name+".log")
-	p, err := l.startShell(script, logName, environ, extra...)
+	p, err := l.startShell(hookRole, name, script, environ, extra...)
 	if err != nil {
 		return nil, fmt.Errorf("start the %s hook: %w", name, err)
 	}
 	if err := p.wait(ctx); err != nil {
-		return p, problem.New(problem.No, "the %s hook failed (%v)%s", name, err, l.logEnd(logName)).
+		return p, problem.New(problem.No, "the %s hook failed (%v)%s", name, err, l.logEnd(hookRole.log(name))).
 			WithHint("fix hooks.%s in %s", name, l.ConfigPath)
 	}
 	return p, nil

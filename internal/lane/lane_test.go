@@ -115,3 +115,17 @@ func TestCLIIsAttachedOnlyWhenItNeedsASession(t *testing.T) {
 		}
 	}
 }
+
+func TestCommandLineLeavesOutWhatADriverTypes(t *testing.T) {
+	for line, want := range map[string]string{
+		"npx agent-browser fill @e3 hunter2":       "npx agent-browser fill @e3 …",
+		"agent-browser keyboard type hunter2":      "agent-browser keyboard type …",
+		"bin/playwright-cli type hunter2 --submit": "bin/playwright-cli type …",
+		"playwright-cli click e3":                  "playwright-cli click e3",
+		"grep type it's":                           `grep type 'it'\''s'`,
+	} {
+		if got := commandLine(strings.Fields(line)); got != want {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}

@@ -87,8 +87,8 @@ func (w *logWriter) append(lines []byte) {
 		}
 		_ = os.Rename(w.path, w.path+olderSuffix)
 	}
-	for line := range bytes.Lines(lines) {
-		stamped = append(append(append(stamped, stamp...), bytes.TrimRight(line, "\r\n")...), '\n')
+	for line := range strings.Lines(terminal.StripColours(string(lines))) {
+		stamped = append(append(append(stamped, stamp...), strings.TrimRight(line, "\r\n")...), '\n')
 	}
 	if file, err := os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		_, _ = file.Write(stamped)

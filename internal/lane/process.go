@@ -2,6 +2,7 @@ package lane
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -26,8 +27,9 @@ type process struct {
 	err             error
 }
 
-// startProcess closes output once it is drained.
-func startProcess(script, dir string, env []string, output io.WriteCloser) (*process, error) {
+// startProcess closes output once it is drained. With holdInput the command's standard input never ends,
+// since development servers and watchers take its end as a reason to exit.
+func startProcess(script, dir string, env []string, output io.WriteCloser, holdInput bool) (*process, error) {
 	outputEnd, childOutput, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -41,7 +43,10 @@ func startProcess(script, dir string, env []string, output io.WriteCloser) (*pro
 
 	cmd := exec.Command("sh", "-c", keeper, "sh", script)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = dir, env, childOutput, childOutput, []*os.File{childLifeline}
-	if err = detach(cmd); err == nil {
+	if holdInput {
+		_, err = cmd.StdinPipe() // Wait closes it
+	}
+	if err = errors.Join(err, detach(cmd)); err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

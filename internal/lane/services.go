@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,14 +72,14 @@ func (d *daemon) startServices(ctx context.Context, cfg *config.Config, progress
 	l := d.lane()
 	waiting, ctx := errgroup.WithContext(ctx)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Services)) {
-		service, logName := cfg.Services[name], filepath.Join("services", name+".log")
+		service := cfg.Services[name]
 		if p := d.services[name]; p == nil || p.over() {
 			if p != nil {
 				p.stop()
 				delete(d.services, name)
 			}
 			fmt.Fprintf(progress, "Starting %s on port %d\n", name, l.Ports[name])
-			p, err := l.startShell(service.Start, logName, d.environ, "PORT="+strconv.Itoa(l.Ports[name]))
+			p, err := l.startShell(serviceRole, name, service.Start, d.environ, "PORT="+strconv.Itoa(l.Ports[name]))
 			if err != nil {
 				return fmt.Errorf("start the service %s: %w", name, err)
 			}
@@ -92,7 +91,7 @@ func (d *daemon) startServices(ctx context.Context, cfg *config.Config, progress
 			if err == nil || errors.Is(err, context.Canceled) {
 				return err
 			}
-			return problem.New(problem.No, "the service %s %v%s", name, err, l.logEnd(logName)).
+			return problem.New(problem.No, "the service %s %v%s", name, err, l.logEnd(serviceRole.log(name))).
 				WithHint("services.%s in %s must stay in the foreground and listen on $PORT; its timeout sets how long to wait", name, l.ConfigPath)
 		})
 	}

@@ -82,6 +82,7 @@ func TestAgentBrowser(t *testing.T) {
 	}
 	a.refuses(2, words("trace stop"), "no browser trace is running", "trace start")
 	a.Expect(0, "trace", "start")
+	drive(0, "fill", "input", password)
 	drive(0, "click", "button")
 	var profile struct{ TraceEvents []struct{ Name string } }
 	testkit.Must(t, json.Unmarshal([]byte(read(t, a.saves("trace-browser", "trace", "stop"), "trace.json")), &profile))
@@ -100,6 +101,8 @@ func TestAgentBrowser(t *testing.T) {
 	failure := a.only("agent-browser-failed")
 	testkit.Contains(t, read(t, failure, "page.txt"), "Bought")
 	equal(t, "the failure's screenshot", colourOf(t, filepath.Join(failure, "screenshot.png")), "red")
+
+	lacks(t, everythingIn(t, a.lane.EvidenceDir), password)
 
 	daemon := strings.TrimSpace(read(t, filepath.Dir(a.lane.Socket), "lane-"+a.lane.ID+".pid"))
 	a.Expect(0, "release")

@@ -64,7 +64,7 @@ func TestHooksAndServicesGetTheLanesVariables(t *testing.T) {
 	a := newAgent(t, `
 services:
   web: {start: "echo web >> order; node app.js"}
-  mail-api: {start: "node app.js", ready: "tcp://127.0.0.1:$PORT"}
+  mail-api: {start: "node -e 'process.stdin.resume().on(\"end\", process.exit); require(\"./app.js\")'", ready: "tcp://127.0.0.1:$PORT"}
 hooks:
   setup: echo setup >> order; echo "$AGENTLANE_EVIDENCE $EVIDENCE_DIR" > folders; sleep 600 & echo $! > helper
   signin: echo signin >> order; echo "$AGENTLANE_MAIL_API_PORT $AGENTLANE_WEB_URL" > addresses
@@ -87,6 +87,8 @@ hooks:
 	testkit.Must(t, err)
 	testkit.Must(t, syscall.Kill(server, syscall.SIGKILL))
 	eventually(t, "the service is back", func() bool { return a.Run("up").Code == 0 })
+
+	equal(t, "whether a service that reads its input still runs", listening(a.lane.Ports["mail-api"]), true)
 
 	helper := strings.TrimSpace(read(t, a.Dir, "helper"))
 	running := func() bool {
