@@ -51,12 +51,20 @@ func (s *step) settled() *trace.Snapshot {
 	return s.traced.Settled
 }
 
-// noteMissingPage lets pass an assertion on a plain value that comes before there is any page.
+// noteMissingPage tells a trace without snapshots from a step whose page was gone before Playwright could take one.
 func (c *comparison) noteMissingPage(p *pair) {
-	for s, one := range map[*side]*step{c.here: p.here, c.there: p.there} {
-		if one.traced != nil && one.settled() == nil && (one.traced.Call != nil || !one.traced.Assertion) {
-			s.gap("the text of some steps", "its trace has no snapshot of them")
+	if c.here.trace == nil || c.there.trace == nil || p.here.traced.Call == nil {
+		return
+	}
+	recorded := true
+	for _, s := range []*side{c.here, c.there} {
+		if !slices.ContainsFunc(s.steps, func(one *step) bool { return one.settled() != nil }) {
+			s.gap("the text", "its trace has no DOM snapshots")
+			recorded = false
 		}
+	}
+	if recorded {
+		p.add(Difference{Kind: KindText, Summary: "the text was not compared, since the page moved on before Playwright took a snapshot"})
 	}
 }
 

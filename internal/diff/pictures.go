@@ -25,9 +25,10 @@ const (
 
 type thumbnail [gridSize * gridSize]int
 
-// comparePictures only notes differences: a screencast frame can catch an animation at any point.
+// comparePictures notes a difference that lasts for two actions, or to the end: one frame can catch a scroll or an animation.
 func (c *comparison) comparePictures(ctx context.Context) {
-	compared, wasDifferent := 0, false
+	var since *pair
+	compared, lasted, firstShare := 0, 0, 0.0
 	for i, p := range c.pairs {
 		endsBeat := i+1 == len(c.pairs) || c.pairs[i+1].beat > p.beat || !c.pairs[i+1].both()
 		if !p.both() || !endsBeat || p.here.picture == "" || p.there.picture == "" || compared == mostPictures {
@@ -35,10 +36,15 @@ func (c *comparison) comparePictures(ctx context.Context) {
 		}
 		compared++
 		share := changedShare(c.here.pictureOf(ctx, p.here), c.there.pictureOf(ctx, p.there))
-		if share >= notableShare && !wasDifferent {
-			p.add(pictureDifference("the pictures", share))
+		if lasted++; share < notableShare {
+			lasted = 0
 		}
-		wasDifferent = share >= notableShare
+		if lasted == 1 {
+			since, firstShare = p, share
+		}
+		if lasted == 2 || lasted == 1 && i+1 == len(c.pairs) {
+			since.add(pictureDifference("the pictures", firstShare))
+		}
 	}
 	if compared == 0 {
 		if share := changedShare(c.here.file(ctx, query.EndPictureName), c.there.file(ctx, query.EndPictureName)); share >= notableShare {

@@ -12,8 +12,6 @@ import (
 	"evidence/internal/trace"
 )
 
-const maxFrameDepth = 16
-
 // tree is a document or a shadow root: what a style sheet applies to.
 type tree struct {
 	document *document
@@ -73,7 +71,7 @@ func (l *Loader) build(s *trace.Snapshot, frame *Element, elements *int) (*docum
 	}
 	for _, frame := range d.frames {
 		// A frame that cannot be rebuilt is reported by Missing, and the rest of the page still counts.
-		if content := s.Frame(frame.frameID()); content != nil && frame.frameDepth() < maxFrameDepth && *elements <= trace.MaxNodes {
+		if content := s.Frame(frame.frameID()); content != nil && !frame.isInside(content.FrameID) && *elements <= trace.MaxNodes {
 			if inner, err := l.build(content, frame, elements); err == nil {
 				frame.inner = &inner.tree
 			}
@@ -84,12 +82,14 @@ func (l *Loader) build(s *trace.Snapshot, frame *Element, elements *int) (*docum
 
 func (e *Element) frameID() string { return strings.TrimPrefix(e.Attr("src"), "/snapshot/") }
 
-func (e *Element) frameDepth() int {
-	depth := 0
+// isInside keeps a damaged trace from making a frame its own content.
+func (e *Element) isInside(frameID string) bool {
 	for ; e != nil; e = e.tree.document.host {
-		depth++
+		if e.tree.document.snapshot.FrameID == frameID {
+			return true
+		}
 	}
-	return depth
+	return false
 }
 
 // shows reports whether building s would give this document again.

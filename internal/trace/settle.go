@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,10 +40,25 @@ func (t *Trace) settle() {
 		}
 		if step.Settled != nil {
 			step.URL = step.Settled.URL
-		} else if step.Action == "goto" {
-			step.URL = step.Target
+		} else {
+			step.URL = arrivalOf(step)
 		}
 	}
+}
+
+// arrivalOf is where a step led, for one whose page was not taken.
+func arrivalOf(step *Step) string {
+	if step.Action == "goto" {
+		return step.Target
+	}
+	if step.Call != nil {
+		for _, line := range slices.Backward(step.Call.Log) {
+			if url, ok := strings.CutPrefix(strings.TrimSpace(line), `navigated to "`); ok {
+				return strings.TrimSuffix(url, `"`)
+			}
+		}
+	}
+	return ""
 }
 
 // takesEffect is the last moment at which an action had not touched the page. It comes after any waiting for the target.

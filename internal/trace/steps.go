@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +37,7 @@ func (t *Trace) buildSteps(runner *recording) {
 
 func titleOf(step *Step) string {
 	const longestValue = 60
-	title := strings.TrimSpace(step.Action + " " + step.Target)
+	title := strings.TrimSpace(step.Action + " " + cmp.Or(referencedElement(step), step.Target))
 	if step.Value == "" {
 		return title
 	}
@@ -45,6 +46,31 @@ func titleOf(step *Step) string {
 		value = append(value[:longestValue], '…')
 	}
 	return title + " " + strconv.Quote(string(value))
+}
+
+var (
+	resolvedElement = regexp.MustCompile(`locator resolved to <([\w-]+)(.*?)(?:>([^<>]*)</[\w-]+>|/?>)$`)
+	elementLabel    = regexp.MustCompile(` (?:aria-label|placeholder|alt|title|name)="([^"]+)"`)
+)
+
+// referencedElement describes what an agent's aria-ref stood for, such as `button "Buy" (aria-ref=e5)`, or is "".
+func referencedElement(step *Step) string {
+	if step.Call == nil || !strings.HasPrefix(step.Selector, "aria-ref=") {
+		return ""
+	}
+	for _, line := range slices.Backward(step.Call.Log) {
+		if element := resolvedElement.FindStringSubmatch(line); element != nil {
+			name := strings.Trim(element[3], " …↵")
+			if label := elementLabel.FindStringSubmatch(element[2]); name == "" && label != nil {
+				name = label[1]
+			}
+			if name != "" {
+				name = " " + strconv.Quote(name)
+			}
+			return element[1] + name + " (" + step.Selector + ")"
+		}
+	}
+	return ""
 }
 
 // join relates library calls to the runner's tree of steps.
@@ -182,8 +208,14 @@ func kindOf(node *Call) string {
 	if node.Method != "step" {
 		return node.Method
 	}
+	if retryingMatcher.MatchString(node.Title) {
+		return "expect"
+	}
 	kind, _, _ := strings.Cut(node.ID, "@")
 	return kind
 }
+
+// retryingMatcher matches the assertions that some versions file as a test.step.
+var retryingMatcher = regexp.MustCompile(`^(?:expect\.|Expect ")(?:(?:soft|not)[ .])*(?:poll[ .]|toPass)`)
 
 func isExpect(node *Call) bool { return kindOf(node) == "expect" }

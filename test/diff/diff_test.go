@@ -1,0 +1,164 @@
+package diff_test
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/mxschmitt/playwright-go"
+
+	"evidence/internal/attempt"
+	"evidence/internal/browser"
+	"evidence/internal/diff"
+	"evidence/internal/testkit"
+)
+
+// variant is how one run departs from the usual. Every run also has its own port, ids, times and order of requests.
+type variant struct {
+	name, button, price, count, stock, script string
+	status                                    int
+	reversed, extraStep                       bool
+}
+
+func (v variant) site() http.Handler {
+	mux := http.NewServeMux()
+	page := func(pattern, body string) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,">%s<footer>Served at %s by %s</footer>`, body, time.Now().Format(time.RFC3339Nano), r.Host)
+		})
+	}
+	calls := []string{"'/api/stock?_=' + Date.now()", "'/api/user'"}
+	if v.reversed {
+		slices.Reverse(calls)
+	}
+	page("/{$}", `<h1>Shop</h1><input id="name" oninput="hello.textContent = 'Hello, ' + this.value"><p id="hello"></p><a href="/cart">Cart</a>`)
+	page("/cart", fmt.Sprintf(`<p>%s items</p><p>Total %s</p><button id="buy">%s</button><script>
+		buy.onclick = async () => {
+			await Promise.all([%s].map(url => fetch(url).then(r => r.text())));
+			const order = await (await fetch('/api/order', { method: 'POST' })).json();
+			%s
+			document.body.insertAdjacentHTML('beforeend', '<p id="done">Thanks, your number is ' + order.id + '</p>');
+		}</script>`, cmp.Or(v.count, "2"), cmp.Or(v.price, "$24.00"), cmp.Or(v.button, "Checkout"), strings.Join(calls, ","), v.script))
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		stock := "5"
+		if r.URL.Path == "/api/stock" {
+			stock = cmp.Or(v.stock, stock)
+			w.WriteHeader(cmp.Or(v.status, http.StatusOK))
+		}
+		fmt.Fprintf(w, `{"id":%d,"trace":%q,"createdAt":%d,"inStock":%s}`, 1000+time.Now().Nanosecond()%90_000, uuid.New(), time.Now().UnixMicro(), stock)
+	})
+	return mux
+}
+
+// shopper records runs with real Playwright and imports them.
+type shopper struct {
+	*testkit.User
+	chromium playwright.Browser
+}
+
+func (s shopper) run(t *testing.T, v variant, outcome string) string {
+	t.Helper()
+	site := httptest.NewServer(v.site())
+	defer site.Close()
+	context, err := s.chromium.NewContext()
+	testkit.Must(t, err)
+	defer context.Close()
+	context.SetDefaultTimeout(120_000)
+	testkit.Must(t, context.Tracing().Start(playwright.TracingStartOptions{Snapshots: new(true)}))
+	page, err := context.NewPage()
+	testkit.Must(t, err)
+
+	_, err = page.Goto(site.URL)
+	testkit.Must(t, err)
+	testkit.Must(t, page.Locator("#name").Fill(cmp.Or(v.name, "Ann")))
+	if v.extraStep {
+		testkit.Must(t, page.Locator("h1").Click())
+	}
+	testkit.Must(t, page.GetByRole("link").Click())
+	testkit.Must(t, page.WaitForURL("**/cart"))
+	testkit.Must(t, page.Locator("#buy").Click())
+	testkit.Must(t, playwright.NewPlaywrightAssertions(120_000).Locator(page.Locator("#done")).ToContainText("Thanks"))
+
+	path := filepath.Join(t.TempDir(), "trace.zip")
+	testkit.Must(t, context.Tracing().Stop(path))
+	return testkit.JSON[[]attempt.Summary](s.User, 0, "import", path, "--test", "buys", "--outcome", outcome, "--build", rand.Text())[0].ID
+}
+
+func TestDiff(t *testing.T) {
+	driver, err := browser.StartDriver(t.Context(), io.Discard)
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, driver.Stop()) }()
+	chromium, err := browser.Launch(driver, "")
+	testkit.Must(t, err)
+	s := shopper{testkit.NewUser(t), chromium}
+
+	first := s.run(t, variant{}, "passed")
+	t.Run("with nothing to compare with it cannot tell", func(t *testing.T) {
+		testkit.Contains(t, s.Expect(3, "diff", first).Stderr, "green attempt", "evidence diff")
+	})
+
+	green := s.run(t, variant{name: "Bob de Vries", reversed: true}, "passed")
+	t.Run("ids, times, ports, request order and typed values do not diverge", func(t *testing.T) {
+		result := testkit.JSON[diff.Result](s.User, 0, "diff", green)
+		if result.Other.ID != first || result.Chosen != diff.LastGreen || len(result.Pairs) != 5 {
+			t.Errorf("compared %d pairs with %s, chosen as %s", len(result.Pairs), result.Other.ID, result.Chosen)
+		}
+		testkit.Contains(t, s.Expect(0, "diff", green).Stdout, "No divergence", "last green", `"Bob de Vries", and "Ann"`, "an echo", "Hello, Bob de Vries")
+	})
+
+	for name, c := range map[string]struct {
+		variant
+		step    int
+		kind    diff.Kind
+		summary string
+	}{
+		"an inserted step":   {variant{extraStep: true}, 3, diff.KindStep, "click locator('h1')"},
+		"a renamed button":   {variant{button: "Pay"}, 3, diff.KindText, `"Pay" where the other has "Checkout"`},
+		"a changed price":    {variant{price: "$25.00"}, 3, diff.KindText, `"Total $25.00" where the other has "Total $24.00"`},
+		"a changed count":    {variant{count: "3"}, 3, diff.KindText, `"3 items" where the other has "2 items"`},
+		"a changed response": {variant{stock: "0"}, 4, diff.KindRequest, `"inStock: 0" where the other has "inStock: 5"`},
+		"a changed status":   {variant{status: http.StatusBadGateway}, 4, diff.KindRequest, "gave 502, and 200"},
+		"an order sent twice": {
+			variant{script: "await (await fetch('/api/order', { method: 'POST' })).text();"}, 4, diff.KindRequest, "only this attempt sent POST /api/order",
+		},
+		"a new console error": {variant{script: "console.error('no coupon');"}, 4, diff.KindConsole, "error: no coupon"},
+	} {
+		t.Run(name+" is found at its step", func(t *testing.T) {
+			id := s.run(t, c.variant, "failed")
+			result := testkit.JSON[diff.Result](s.User, 1, "diff", id)
+			if got := result.First; result.Other.ID != green || got.Step != c.step || got.Kind != c.kind || !strings.Contains(got.Summary, c.summary) {
+				t.Errorf("compared with %s and found %+v", result.Other.ID, got)
+			}
+			if last := result.Pairs[len(result.Pairs)-1]; last.Step == nil || last.Other == nil {
+				t.Error("the last steps are not aligned")
+			}
+			testkit.Contains(t, s.Expect(1, "diff", id, first).Stdout, fmt.Sprint("First divergence at step ", c.step), "the attempt that was named")
+		})
+	}
+
+	t.Run("after expiry it says what it could not compare", func(t *testing.T) {
+		s.Expect(0, "gc", "--as-of", time.Now().AddDate(0, 2, 0).Format(time.RFC3339), "--yes")
+		testkit.Contains(t, s.Expect(3, "diff", green, first).Stdout, "in what could be compared", "Not compared", "files expired")
+	})
+}
+
+func TestTracesOfDifferentPlaywrightsDoNotDiverge(t *testing.T) {
+	u := testkit.NewUser(t)
+	var ids []string
+	for _, sample := range []string{"1.40.1-test.zip", "1.53.2-library.zip", "1.66.1-test.zip"} {
+		ids = append(ids, testkit.JSON[[]attempt.Summary](u, 0, "import", testkit.Path("testdata/samples/versions", sample))[0].ID)
+	}
+	for _, other := range ids[:2] {
+		testkit.Contains(t, u.Expect(0, "diff", ids[2], other).Stdout, "No divergence in 9 steps")
+	}
+}
