@@ -34,44 +34,21 @@ func (c *comparison) alignSteps(here, there []*step, round int) []*pair {
 			return strings.Join([]string{cmp.Or(one.Action, s.maskText(one.Title)), s.target(one), one.value()}[:rounds-round], "\x00")
 		})
 	}
+	hereKeys, thereKeys := keys(c.here, here), keys(c.there, there)
 	var pairs []*pair
-	var onlyHere, onlyThere []*step
-	for _, m := range earliest(keys(c.here, here), keys(c.there, there)) {
-		switch {
-		case m.there < 0:
-			onlyHere = append(onlyHere, here[m.here])
-		case m.here < 0:
-			onlyThere = append(onlyThere, there[m.there])
-		default:
-			pairs = append(append(pairs, c.alignSteps(onlyHere, onlyThere, round+1)...), &pair{here: here[m.here], there: there[m.there]})
-			onlyHere, onlyThere = nil, nil
-		}
-	}
-	return append(pairs, c.alignSteps(onlyHere, onlyThere, round+1)...)
-}
-
-// earliest is alignKeys, but where a step repeats it pairs the first of them: an attempt that stopped early lacks the end.
-func earliest(here, there []string) []match {
-	matches := alignKeys(here, there)
-	for start, i := 0, 0; i < len(matches); i++ {
-		m := matches[i]
+	h, t := 0, 0
+	for _, m := range alignKeys(hereKeys, thereKeys) {
 		if m.here < 0 || m.there < 0 {
 			continue
 		}
-		for j := start; j < i; j++ {
-			if free := matches[j]; free.here < 0 && there[free.there] == there[m.there] && onlyOneSide(matches[j:i]) {
-				matches[j].here, matches[i].here, i = m.here, -1, j
-			} else if free.there < 0 && here[free.here] == here[m.here] && onlyOneSide(matches[j:i]) {
-				matches[j].there, matches[i].there, i = m.there, -1, j
-			}
-		}
-		start = i + 1
+		// Where a step repeats, take the first of them: an attempt that stopped early lacks the end.
+		key := hereKeys[m.here]
+		nextHere, nextThere := h+slices.Index(hereKeys[h:], key), t+slices.Index(thereKeys[t:], key)
+		pairs = append(pairs, c.alignSteps(here[h:nextHere], there[t:nextThere], round+1)...)
+		pairs = append(pairs, &pair{here: here[nextHere], there: there[nextThere]})
+		h, t = nextHere+1, nextThere+1
 	}
-	return matches
-}
-
-func onlyOneSide(matches []match) bool {
-	return !slices.ContainsFunc(matches, func(m match) bool { return m.here < 0 != (matches[0].here < 0) })
+	return append(pairs, c.alignSteps(here[h:], there[t:], round+1)...)
 }
 
 func (s *side) target(one *step) string {

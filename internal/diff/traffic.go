@@ -16,15 +16,21 @@ type occurrence[T any] struct {
 	partner     *occurrence[T]
 }
 
-// occurrences collects one side's items.
+// occurrences collects one side's items. Each goes to the action before it, since which assertion it lands in is chance.
 func occurrences[T any](pairs []*pair, stepOf func(*pair) *step, items func(*trace.Step) []*occurrence[T]) []*occurrence[T] {
 	var all []*occurrence[T]
+	var action *pair
 	for _, p := range pairs {
-		if one := stepOf(p); one != nil {
-			for _, o := range items(one.traced) {
-				o.pair = p
-				all = append(all, o)
-			}
+		one := stepOf(p)
+		if one == nil {
+			continue
+		}
+		if action == nil || !one.isAssertion() {
+			action = p
+		}
+		for _, o := range items(one.traced) {
+			o.pair = action
+			all = append(all, o)
 		}
 	}
 	return all

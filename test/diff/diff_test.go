@@ -91,7 +91,7 @@ func (s shopper) run(t *testing.T, v variant, outcome string) string {
 
 	path := filepath.Join(t.TempDir(), "trace.zip")
 	testkit.Must(t, context.Tracing().Stop(path))
-	return testkit.JSON[[]attempt.Summary](s.User, 0, "import", path, "--test", "buys", "--outcome", outcome, "--build", rand.Text())[0].ID
+	return testkit.JSON[[]attempt.Summary](s.User, 0, "import", path, "--test", "buys", "--outcome", outcome, "--build", rand.Text()[:7])[0].ID
 }
 
 func TestDiff(t *testing.T) {
