@@ -1,5 +1,6 @@
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/evidence/tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-2.15.0/golangci-lint
+VERSION := $(or $(shell git describe --tags --always 2>/dev/null),dev)
 
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
@@ -7,13 +8,13 @@ export GOFLAGS += -trimpath
 .PHONY: build demo test lint
 
 build:
-	go build -o bin/evidence ./cmd/evidence
+	go build -ldflags '-X evidence/internal/cli.Version=$(VERSION)' -o bin/evidence ./cmd/evidence
 
 demo: build
 	scripts/setup.sh demo
 	bin/evidence demo
 
-test: build
+test:
 	scripts/setup.sh test
 	go test -timeout 14m ./...
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -36,7 +37,7 @@ func (a *app) openViewer(v *visit) error {
 	if err := checkViewerOrigin(origin); err != nil {
 		return a.explainNoViewer(v, record, err)
 	}
-	if _, err := viewer.Assets(v.Context(), a.Notes, record.Environment.Playwright); err != nil {
+	if _, err := a.viewerAssets(v.Context(), record.Environment.Playwright); err != nil {
 		return a.explainNoViewer(v, record, err)
 	}
 	release := a.sign(url.Values{"playwright": {record.Environment.Playwright}})
@@ -46,6 +47,18 @@ func (a *app) openViewer(v *visit) error {
 	zip := origin + "/viewer/traces/" + link + "/trace.zip"
 	http.Redirect(v.w, v.Request, origin+"/viewer/"+release+"/index.html?trace="+url.QueryEscape(zip), http.StatusFound)
 	return nil
+}
+
+// viewerAssets remembers the viewer that it got, so that a release that npm lacks is not asked for with every file.
+func (a *app) viewerAssets(ctx context.Context, playwright string) (fs.FS, error) {
+	if assets, ok := a.viewers.Get(playwright); ok {
+		return assets, nil
+	}
+	assets, err := viewer.Assets(ctx, a.Notes, playwright)
+	if err == nil {
+		a.viewers.Add(playwright, assets)
+	}
+	return assets, err
 }
 
 func checkViewerOrigin(origin string) error {
@@ -74,7 +87,7 @@ func (a *app) viewerFile(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	assets, err := viewer.Assets(r.Context(), a.Notes, release.Get("playwright"))
+	assets, err := a.viewerAssets(r.Context(), release.Get("playwright"))
 	if err != nil {
 		http.Error(w, "the trace viewer could not be installed", http.StatusServiceUnavailable)
 		return

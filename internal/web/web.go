@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -52,6 +53,7 @@ type Options struct {
 type app struct {
 	Options
 	traces      *traceCache
+	viewers     *lru.Cache[string, fs.FS]
 	comparisons *lru.Cache[[3]string, *diff.Result]
 }
 
@@ -59,7 +61,10 @@ type app struct {
 func New(options Options) http.Handler {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Notes = cmp.Or(options.Notes, io.Discard)
-	a := &app{Options: options, traces: &traceCache{recent: newCache[traceKey, func() (*trace.Trace, error)]()}, comparisons: newCache[[3]string, *diff.Result]()}
+	a := &app{
+		Options: options, traces: &traceCache{recent: newCache[traceKey, func() (*trace.Trace, error)]()},
+		viewers: newCache[string, fs.FS](), comparisons: newCache[[3]string, *diff.Result](),
+	}
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(*visit) error{
 		"/{$}":                           a.builds,
