@@ -1,12 +1,12 @@
 const { test, expect } = require('@playwright/test');
 
-test.use({ viewport: { width: 900, height: 600 }, locale: 'de-DE', timezoneId: 'Asia/Tokyo' });
+test.use({ viewport: { width: 900, height: 600 }, locale: 'de-DE' });
 test.beforeEach(({ page }) => page.goto('./'));
 
 test('uses every widget', async ({ page, context }) => {
   const said = page.getByRole('status');
   await expect(page).toHaveTitle(/^widgets$/i);
-  await expect(page.locator('#context')).toHaveText('900 de-DE Asia/Tokyo');
+  await expect(page.locator('#context')).toHaveText('900 de-DE');
   await page.getByLabel('Name').fill('costs ${5}');
   await page.getByLabel('Name').pressSequentially('!');
   await page.keyboard.press('Enter');
@@ -75,4 +75,32 @@ test('signs in', async ({ page }) => {
   await page.getByLabel('Password').fill('made-up-pw-4410');
   await page.getByRole('button', { name: 'Sign in' }).click();
   await expect(page.getByRole('status')).toHaveText('welcome');
+});
+
+test('prepares its browser', async ({ page, browser, request }) => {
+  await request.post('/api/stock', { data: { left: 7 } });
+  await page.addInitScript(() => { window.prepared = 'yes'; });
+  await page.clock.setFixedTime(new Date('2031-05-06T00:00:00Z'));
+  await page.reload();
+  await page.evaluate(() => { document.title = `${window.prepared} ${new Date().getFullYear()}`; });
+  await expect(page).toHaveTitle('yes 2031');
+  await page.frames()[1].click('button');
+  await expect(page.frameLocator('#frame').getByRole('button')).toHaveText('Pressed');
+  await (await page.$('#target')).dblclick();
+  await expect(page.getByRole('status')).toHaveText('double');
+  await page.locator('#missing').click({ timeout: 100 }).catch(() => {});
+  const second = await (await browser.newContext()).newPage();
+  await second.goto('/other');
+  await expect(second).toHaveTitle('Other');
+  await page.locator('#far').scrollIntoViewIfNeeded();
+  await expect(page.locator('#far')).toBeInViewport();
+});
+
+test('fails on a list', async ({ page }) => {
+  await page.locator('#target').hover();
+  await expect(page.locator('li')).toHaveText(['one', 'two', 'four'], { timeout: 500 });
+});
+
+test('fails in its own code', async ({ page }) => {
+  expect(await page.locator('li').count()).toBe(4);
 });
