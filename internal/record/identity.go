@@ -65,28 +65,32 @@ func SameFile(a, b string) bool {
 	return strings.HasSuffix("/"+a, "/"+b) || strings.HasSuffix("/"+b, "/"+a)
 }
 
-// identify gives the test its id. A test that its source cannot place is the stored test that fits, if only one does.
+// SameTitle reports whether two tests have the same groups and title.
+func SameTitle(a, b attempt.Test) bool { return a.Title == b.Title && slices.Equal(a.Groups, b.Groups) }
+
+// identify gives the test its id, which is that of a stored test where the source cannot place it.
 func (r *Recorder) identify(ctx context.Context, in Input) attempt.Test {
 	test := in.Test
 	if test.ID == "" {
 		test.ID = TestID(test)
 	}
-	if !in.VariantUnknown && !in.FolderUnknown {
+	if in.Fits == nil {
 		return test
 	}
-	const enough = 200
-	known, _ := r.options.Archive.Attempts(ctx, archive.Filter{Test: test.Title, Kinds: []attempt.Kind{in.Kind}, Limit: enough})
-	namesakes := map[string]attempt.Test{}
+	filter := archive.Filter{Test: test.Title, Kinds: []attempt.Kind{in.Kind}, Limit: 200}
+	if test.File == "" { // its title is only a stand-in
+		filter.Test, filter.Limit = "", 2000
+	}
+	known, _ := r.options.Archive.Attempts(ctx, filter)
+	fitting := map[string]attempt.Test{}
 	for _, summary := range known {
-		other := summary.Test
-		fits := in.VariantUnknown && SameFile(other.File, test.File) || other.Variant == test.Variant && other.File == test.File
-		if fits && other.Title == test.Title && slices.Equal(other.Groups, test.Groups) {
-			namesakes[other.ID] = other
+		if in.Fits(summary.Test) {
+			fitting[summary.Test.ID] = summary.Test
 		}
 	}
-	for _, other := range namesakes {
-		if len(namesakes) == 1 || other.Variant != "" && strings.EqualFold(other.Variant, in.Environment.Browser) {
-			test.ID, test.File, test.Variant = other.ID, other.File, other.Variant
+	for _, other := range fitting {
+		if len(fitting) == 1 || other.Variant != "" && strings.EqualFold(other.Variant, in.Environment.Browser) {
+			test.ID, test.File, test.Groups, test.Title, test.Variant = other.ID, other.File, other.Groups, other.Title, other.Variant
 		}
 	}
 	return test

@@ -26,10 +26,9 @@ type Input struct {
 	Key string
 	// StartedBy is set by a source that only knows the attempt to have started between Started and it.
 	StartedBy time.Time
-	// VariantUnknown is set when nothing says which of the runner's projects ran the test.
-	VariantUnknown bool
-	// FolderUnknown is set when nothing says where that project's tests are, which is part of a test's id.
-	FolderUnknown bool
+	// Fits is set by a source that knows too little to give its test an id that other sources would agree with.
+	// The attempt goes to the stored test that fits, if only one does.
+	Fits func(stored attempt.Test) bool
 	// Bare marks a trace that came with no report, so that what the input says of the test is inferred.
 	Bare bool
 

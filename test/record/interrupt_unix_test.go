@@ -68,6 +68,7 @@ func TestExecStoresAsTestsEndAndSurvivesCtrlC(t *testing.T) {
 }
 
 func TestExecKeepsTheTraceThatAGlobalTimeoutLeavesUnattached(t *testing.T) {
+	t.Parallel() // it mostly waits
 	// A slow machine needs a longer limit to reach the test that waits.
 	for limit := 4000; limit < 200_000; limit *= 3 {
 		u := newSuite(t, testkit.PlaywrightTest)

@@ -28,7 +28,7 @@ func TestEverySourceTellsOfTheSameAttempts(t *testing.T) {
 	fromJSON := importing(u, 0, moved+"/report.json", "--build", "b1")
 	same(t, "attempts", each(fromJSON, func(one imported) string { return tale(one.Manifest) }),
 		slices.Concat(wholeSuite[:4], wholeSuite[6:7], wholeSuite[8:10])...)
-	// A skipped test leaves no folder, and in JUnit no time to make its id from.
+	// A skipped test opens no browser, so its folder does not say what it is called.
 	ran := func(list []imported) []string {
 		list = slices.DeleteFunc(slices.Clone(list), func(one imported) bool { return one.Outcome == attempt.Skipped })
 		return each(list, func(one imported) string {
@@ -77,7 +77,7 @@ func TestEverySourceTellsOfTheSameAttempts(t *testing.T) {
 		fresh := withEmptyStore(t, u)
 		run := fresh.Expect(1, "import", u.Write("cut.zip", whole[:strings.Index(whole, "report.jsonl")]))
 		testkit.Contains(t, run.Stderr, "cut.zip")
-		testkit.Contains(t, run.Stdout, "6 attempts: 6 new")
+		testkit.Contains(t, run.Stdout, "sign-in › greets", "lists orders [api again]")
 	})
 
 	t.Run("a renamed results folder is found", func(t *testing.T) {

@@ -101,6 +101,7 @@ func Import(ctx context.Context, recorder *record.Recorder, paths []string, opti
 func (o Options) describe(in *record.Input) {
 	in.Outcome = o.Outcome
 	if o.Test != "" {
+		in.Fits = nil
 		named := record.ParseTitle(o.Test)
 		in.Test.Title, in.Test.Groups, in.Test.File = named.Title, named.Groups, cmp.Or(named.File, in.Test.File)
 	}

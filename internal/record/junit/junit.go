@@ -129,7 +129,12 @@ func (r *report) attempts(s suite, c testcase, elapsed time.Duration) []source.A
 	for i := range attempts {
 		in := &attempts[i].Input
 		in.Test.ID, in.Test.Line = test.ID, test.Line
-		in.FolderUnknown = playwright && strings.Contains(test.File, "/") && !slices.ContainsFunc(tries, try.hasTrace)
+		if playwright && strings.Contains(test.File, "/") && !slices.ContainsFunc(tries, try.hasTrace) {
+			// Nothing says how much of the file's path is the project's test folder.
+			in.Fits = func(stored attempt.Test) bool {
+				return record.SameTitle(stored, test) && stored.File == test.File && stored.Variant == test.Variant
+			}
+		}
 	}
 	return attempts
 }

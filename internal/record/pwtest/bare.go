@@ -47,10 +47,18 @@ func readTrace(file *source.File, scope *source.Scope) ([]source.Attempt, error)
 	}
 	a := source.Attempt{
 		Input: record.Input{
-			Test: test, Bare: true, VariantUnknown: label.FromRunner && label.Project == nil && !inOwnFolder,
+			Test: test, Bare: true,
 			Environment: attempt.Environment{Source: record.SourceTrace, Browser: label.Browser},
 		},
 		Zips: []source.Zip{{Name: attempt.TraceName, Path: file.Path}},
+	}
+	switch {
+	case label.FromRunner && label.Title == "": // no browser context was opened, which is what carries the title
+		a.Input.Fits = func(stored attempt.Test) bool { return writesTo(stored, folder) }
+	case label.FromRunner && label.Project == nil && !inOwnFolder:
+		a.Input.Fits = func(stored attempt.Test) bool {
+			return record.SameTitle(stored, test) && record.SameFile(stored.File, test.File)
+		}
 	}
 	if name == attempt.TraceName && !file.Named {
 		attachNeighbours(&a, file, scope)

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 //go:embed hooks/*.cjs
@@ -20,6 +22,7 @@ var hooks embed.FS
 
 const (
 	spoolPrefix  = "evidence-exec-"
+	lockName     = "in-use"
 	pollInterval = 50 * time.Millisecond
 	// stragglerLimit is how long a worker that outlives the command gets to write its trace.
 	// The runner gives it as long.
@@ -30,6 +33,7 @@ const (
 // Files, unlike a pipe, never make the runner wait.
 type Spool struct {
 	dir    string
+	inUse  *flock.Flock
 	events *os.File
 	lines  *bufio.Reader
 	// partial is the start of a line that is still being written.
@@ -43,16 +47,32 @@ func NewSpool() (*Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Spool{dir: dir}
+	removeAbandoned(filepath.Dir(dir))
+	s := &Spool{dir: dir, inUse: flock.New(filepath.Join(dir, lockName))}
 	scripts, _ := fs.Sub(hooks, "hooks")
-	if err = os.CopyFS(dir, scripts); err == nil {
+	if err = errors.Join(s.inUse.Lock(), os.CopyFS(dir, scripts)); err == nil {
 		s.events, err = os.Create(filepath.Join(dir, "events.jsonl"))
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, errors.Join(err, s.inUse.Close(), os.RemoveAll(dir))
 	}
 	s.lines = bufio.NewReader(s.events)
 	return s, nil
+}
+
+// removeAbandoned removes the spools of processes that were killed outright, since their traces are not redacted.
+func removeAbandoned(parent string) {
+	locks, _ := filepath.Glob(filepath.Join(parent, spoolPrefix+"*", lockName))
+	for _, path := range locks {
+		// A lock that has only just been made may not be held yet.
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		lock := flock.New(path)
+		if free, _ := lock.TryLock(); lock.Close() == nil && free {
+			_ = os.RemoveAll(filepath.Dir(path))
+		}
+	}
 }
 
 // Env adds to environ the variables that put a command's Playwright runs under capture. A light one has no screencast.
@@ -71,7 +91,9 @@ func (s *Spool) Env(environ []string, light bool) []string {
 }
 
 // Close removes the spool, with its unredacted files.
-func (s *Spool) Close() error { return errors.Join(s.events.Close(), os.RemoveAll(s.dir)) }
+func (s *Spool) Close() error {
+	return errors.Join(s.events.Close(), s.inUse.Close(), os.RemoveAll(s.dir))
+}
 
 // Follow calls ended as each attempt ends. After exited is closed, it waits for the workers that are still
 // writing, until abandon is closed, and ends their attempts as interrupted.

@@ -12,6 +12,9 @@ const fs = require('node:fs');
  * @property {() => string} _generateNextTraceRecordingPath a file that the runner merges into the test's trace
  */
 
+/** The answer to a call of the runner's that is not made. It does not look at it. */
+const ignored = /** @type {never} */ (undefined);
+
 /**
  * @param {Tracing} tracing
  * @param {() => {testId: string, runner: RunnerTracing}} current
@@ -38,7 +41,7 @@ function share(tracing, current) {
 
   tracing.start = async options => {
     if (runnerStarts(options)) {
-      if (owner === 'user') return /** @type {never} */ (undefined);
+      if (owner === 'user') return ignored;
       owner = 'runner';
     } else {
       if (owner === 'runner') await keep(stop);
@@ -46,9 +49,7 @@ function share(tracing, current) {
     }
     return start(options);
   };
-  tracing.startChunk = async options => {
-    if (owner !== 'user' || !runnerStarts(options)) await startChunk(options);
-  };
+  tracing.startChunk = async options => (owner === 'user' && runnerStarts(options) ? ignored : startChunk(options));
   tracing.stopChunk = async options => {
     if (owner !== 'user') await stopChunk(options);
     else if (!options?.path?.startsWith(current().runner.artifactsDir())) await keep(stopChunk, options?.path);

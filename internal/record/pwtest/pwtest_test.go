@@ -1,0 +1,48 @@
+package pwtest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/testkit"
+)
+
+func TestAFolderNameTellsItsTest(t *testing.T) {
+	test := attempt.Test{File: "api/orders.spec.js", Groups: []string{"sign-in"}, Title: "is known: wrong!", Variant: "Desktop Chrome"}
+	for folder, want := range map[string]bool{
+		"api-orders-sign-in-is-known-wrong--Desktop-Chrome":            true,
+		"orders-sign-in-is-known-wrong--Desktop-Chrome-retry2-repeat1": true,
+		"orders-sign-in-is-known-wrong--firefox":                       false,
+		"orders-sign-in-is-known-wrong-again-Desktop-Chrome":           false,
+	} {
+		if got := writesTo(test, folder); got != want {
+			t.Errorf("%s: got %v, want %v", folder, got, want)
+		}
+	}
+	if retry := RetryOf("orders-lists-api-retry2-repeat1"); retry != 2 {
+		t.Errorf("retry %d, want 2", retry)
+	}
+}
+
+func TestOnlyAnAbandonedSpoolIsRemoved(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	newOldSpool := func() *Spool {
+		s, err := NewSpool()
+		testkit.Must(t, err)
+		t.Cleanup(func() { _ = s.Close() })
+		testkit.Must(t, os.Chtimes(filepath.Join(s.dir, lockName), time.Time{}, time.Now().Add(-time.Hour)))
+		return s
+	}
+	live, killed := newOldSpool(), newOldSpool()
+	testkit.Must(t, killed.inUse.Close())
+	newOldSpool()
+	if _, err := os.Stat(live.dir); err != nil {
+		t.Errorf("a spool in use is gone: %v", err)
+	}
+	if _, err := os.Stat(killed.dir); err == nil {
+		t.Error("an abandoned spool is still there")
+	}
+}
