@@ -143,4 +143,6 @@ func (i *inquiry) plainly(kind attempt.CauseKind, more ...string) verdict {
 	return verdict{kind: kind, signature: i.signature(), reasons: append([]string{i.describe()}, more...)}
 }
 
-func networkRecorded(t *trace.Trace) bool { return len(t.Requests) > 0 || t.Complete && t.NetworkGap == "" }
+func networkRecorded(t *trace.Trace) bool {
+	return len(t.Requests) > 0 || t.Complete && t.NetworkGap == ""
+}

@@ -98,7 +98,7 @@ func checkMapping(node ast.Node, t reflect.Type, at Place) error {
 		if !known {
 			return unknownKey(t, key, at)
 		}
-		if err := checkComment(pair, valueType, at.At(key)); err != nil {
+		if err := checkUnquoted(pair, at.At(key)); err != nil {
 			return err
 		}
 		if err := checkShape(pair.Value, valueType, at.At(key)); err != nil {
@@ -144,12 +144,18 @@ func (e unknownKeyError) Error() string { return "unknown key " + strconv.Quote(
 // cutByComment matches an unquoted selector with an id, such as `select: main #total`, of which YAML keeps "main".
 var cutByComment = regexp.MustCompile(`^[\w-]+:( +[^"'#\s][^#]*)? +#[\p{L}_]`)
 
-func checkComment(pair *ast.MappingValueNode, t reflect.Type, at Place) error {
+var startsWithTag = regexp.MustCompile(`^[\w-]+: +!`)
+
+// checkUnquoted looks at the line itself, for values of which the parser silently drops a part.
+func checkUnquoted(pair *ast.MappingValueNode, at Place) error {
 	key := pair.Key.GetToken()
 	line := []rune(at.source.line(tokenPosition(key)))
 	written := string(line[min(len(line), key.Position.Column-1):])
-	if t.Kind() == reflect.String && key.Value == "select" && cutByComment.MatchString(written) {
+	switch {
+	case key.Value == "select" && cutByComment.MatchString(written):
 		return at.Errorf("everything from # on is a YAML comment").WithHint(quoteHint)
+	case startsWithTag.MatchString(written):
+		return at.Errorf("a value that starts with ! is a YAML tag").WithHint(quoteHint)
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func parseSource(path string, content []byte) (*source, error) {
 	if err := s.checkLines(); err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseBytes([]byte(text), 0)
+	file, err := parser.ParseBytes([]byte(strings.Join(s.lines, "\n")), 0)
 	if err != nil {
 		return nil, s.yamlError(err)
 	}
@@ -79,7 +79,9 @@ func (s *source) checkLines() error {
 			return s.errorAt(at, errors.New("this line is not UTF-8")).WithHint("save the file as UTF-8")
 		case content == "":
 			s.lines[i] = ""
-		case content[0] != '#' && unicode.IsSpace(first):
+		case content[0] == '#':
+			s.lines[i] = strings.Repeat(" ", strings.IndexByte(line, '#')) + content
+		case unicode.IsSpace(first):
 			return s.errorAt(at, errors.New("this line is indented with a tab or a special space")).WithHint("indent with plain spaces")
 		}
 	}

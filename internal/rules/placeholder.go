@@ -15,7 +15,7 @@ import (
 var (
 	// telltales let most text skip the patterns.
 	telltales   = []string{"undefined", "NaN", "[object ", "{{", "${", "<%", "{%", "Invalid Date"}
-	placeholder = regexp.MustCompile(`(?:^|[^\pL_])((?:undefined|NaN)+(?:px|r?em|[kcm]?[gmsl]|[hdxk]|min|[KMGT]?B|€)?)(?:[^\pL_]|$)` +
+	placeholder = regexp.MustCompile(`(?:^|[^\p{Latin}_])((?:undefined|NaN)+(?:px|r?em|[kcm]?[gmsl]|[hdxk]|min|[KMGT]?B|€)?)(?:[^\p{Latin}_]|$)` +
 		`|(\[object [A-Z]\w*\]|\bInvalid Date\b|\{\{[-~{#/]?\s*[\pL_$.@][^{}]{0,100}\}\}|\$\{\s*[\pL_$][^{}]{0,100}\}|<%[=-]?\s[^%]{1,100}%>|<%=[^%]{1,100}%>|\{%-?\s[^%]{1,100}%\})`)
 	// prose is text about such values, as opposed to one that has leaked.
 	prose = regexp.MustCompile(`(?i)undefined (behaviou?r|variable|reference|symbol|function|method|index|offset|property|value|term|type)s?\b|` +

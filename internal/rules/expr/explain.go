@@ -169,6 +169,9 @@ func (r run) operand(e ast.Expr) string {
 	if _, isText := value.(types.String); isText {
 		return strconv.Quote(shown)
 	}
+	if _, isObject := value.(*object); isObject {
+		return shown
+	}
 	if e.Kind() == ast.CallKind {
 		switch call := e.AsCall(); {
 		case call.FunctionName() == "number" && r.ast.GetType(call.Args()[0].ID()).IsExactType(types.IntType):

@@ -75,9 +75,7 @@ func selectAll(o *object, css ref.Val) ref.Val {
 	}
 	return o.remember(fmt.Sprint("select ", css), func() ref.Val {
 		nodes, err := root.Select(fmt.Sprint(css))
-		if err == nil {
-			err = o.scope.spend(len(nodes))
-		}
+		o.scope.spend(len(nodes))
 		if err != nil {
 			return types.WrapErr(err)
 		}
@@ -131,7 +129,8 @@ func (s *scope) elements(value ref.Val) ([]ref.Val, error) {
 	if len(elements) == 0 {
 		return nil, errNothingToCheck
 	}
-	return elements, s.spend(len(elements))
+	s.spend(len(elements))
+	return elements, nil
 }
 
 func elementsOf(list traits.Iterable) []ref.Val {
@@ -202,10 +201,7 @@ func unique(o *object, list ref.Val) ref.Val {
 	var notes []string
 	first := map[string]int{}
 	for i, element := range elements {
-		key := types.Format(element)
-		if item, ok := element.(*object); ok {
-			key = item.label()
-		}
+		key := formatValue(element)
 		if earlier, seen := first[key]; seen {
 			notes = append(notes, fmt.Sprintf("%s repeats item %d", o.scope.item(i, element), earlier+1))
 		} else {
@@ -222,9 +218,7 @@ func sum(o *object, value ref.Val) ref.Val {
 		return types.NewErr("sum() takes a list")
 	}
 	elements, total := elementsOf(list), 0.0
-	if err := o.scope.spend(len(elements)); err != nil {
-		return types.WrapErr(err)
-	}
+	o.scope.spend(len(elements))
 	for _, element := range elements {
 		switch n := element.(type) {
 		case types.Double:

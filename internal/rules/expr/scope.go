@@ -11,6 +11,7 @@ import (
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
 
 	"evidence/internal/bundle"
 	"evidence/internal/rules/number"
@@ -56,11 +57,11 @@ type scope struct {
 
 var errTooCostly = errors.New("it exceeded its cost limit; narrow select, or avoid a loop inside a loop")
 
-func (s *scope) spend(items int) error {
+// spend stops the evaluation as CEL's own limit does. A loop would carry on past an error that was returned.
+func (s *scope) spend(items int) {
 	if s.work += items; s.work > costLimit {
-		return errTooCostly
+		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded})
 	}
-	return nil
 }
 
 // object is a value of one of our types. Its fields are computed when first asked for.

@@ -54,7 +54,7 @@ var (
 	digits       = regexp.MustCompile(`(?:\d+|\B[.,]\d+)(?:[.,']\d+| \d{3}\b)*`)
 	abbreviation = regexp.MustCompile(`^([kKMB]|bn|mn| ?(?i:thousand|million|billion|mio|mrd|tsd|mil|lakh|crore|тыс|млн))(\PL|$)|^ ?[万萬億亿千만억]`)
 	// The sign touches the number or its currency: "Lamp - $5" and "SKU-12" are not negative.
-	negative     = regexp.MustCompile(`(^|[^\pL\d])(-(\p{Sc}|[A-Z]{1,3}\p{Sc}?|kr\.?) ?|-)$|^- ?(\p{Sc} ?)?$|[A-Z]{3}-$|\p{Sc} ?- ?$`)
+	negative     = regexp.MustCompile(`(^|[^\pL\d])(-(\p{Sc}|[A-Z]{1,3}\p{Sc}?|kr\.?) ?|-)$|^- ?(\p{Sc} ?)?$|(CHF|EUR|USD|GBP) ?-$|\p{Sc} ?- ?$`)
 	dash         = regexp.MustCompile(`^ ?\p{Sc}?-$`)
 	accounting   = regexp.MustCompile(`^\((\p{Sc} ?[\d.,' ]+|[\d.,' ]+\p{Sc}|[\d.,' ]+[.,]\d\d)\)$`)
 	wholeGrouped = regexp.MustCompile(`^[1-9]\d{0,2}((_\d{3})+|(_\d\d)+_\d{3})$`) // the second is India's
