@@ -60,6 +60,7 @@ func afterAClick(requests ...string) *trace.Trace {
 		{N: 2, Action: "click", Target: "button", URL: site, Start: at(100), End: at(150), Call: &trace.Call{}},
 		{N: 3, Action: "expect.toBeVisible", Target: "#paid", URL: site, Assertion: true, Start: at(160), End: at(5000), Call: &trace.Call{}, Error: "expect failed"},
 	}}
+	t.Requests = []*trace.Request{{Method: "GET", ResourceType: "document", URL: site, Status: 200, Start: at(10)}}
 	for i, line := range requests {
 		words := strings.Fields(line)
 		r := &trace.Request{Method: "POST", ResourceType: words[0], URL: site + words[1], MIMEType: "application/json", Start: at(120 + 100*i), Duration: 20 * time.Millisecond}
@@ -84,7 +85,8 @@ func TestAnOutageIsMoreThanOneEndpointAndLastsUntilTheFailure(t *testing.T) {
 		"fetch /a net::ERR_ABORTED":                                    "test",
 		"ping /a net::ERR_CONNECTION_REFUSED":                          "test",
 		"fetch /a 503, fetch /b 503":                                   "unknown",
-		"fetch /a 429":                                                 "unknown",
+		"fetch /a 429":                                                 "test",
+		"stylesheet /a.css net::ERR_CONNECTION_REFUSED":                "unknown",
 		"fetch /a/1 503, fetch /a/2 503, fetch /a/3 503":               "unknown",
 		"fetch /a 503, fetch /b 503, fetch /c 503, fetch /d 200":       "unknown",
 		"fetch /a net::ERR_EMPTY_RESPONSE, fetch /b 200":               "unknown",

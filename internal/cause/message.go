@@ -61,8 +61,10 @@ func (i *inquiry) callLog() string { return valueLine.ReplaceAllString(i.message
 func (i *inquiry) closedByTheTest() bool {
 	return slices.ContainsFunc(slices.Concat(i.manifest.Errors, i.trace.Errors), testTimeout.MatchString) ||
 		slices.ContainsFunc(i.trace.Calls, func(call *trace.Call) bool {
-			return call.Method == "close" && i.step != nil && call.Start.Before(i.step.Start) &&
-				(call.Class != "Page" || call.PageID == "" || call.PageID == i.step.PageID)
+			if call.Method != "close" || i.step == nil { // a call on a closed page never becomes a step
+				return call.Method == "close" && call.Class == "Page"
+			}
+			return call.Start.Before(i.step.Start) && (call.Class != "Page" || call.PageID == "" || call.PageID == i.step.PageID)
 		})
 }
 
@@ -106,7 +108,7 @@ func (i *inquiry) fromConnectionError() (verdict, bool) {
 	if len(requests) > 0 {
 		address = requests[len(requests)-1].URL // where redirects ended
 	}
-	aborted := !networkRecorded(i.trace) && slices.ContainsFunc(i.trace.Calls, func(call *trace.Call) bool {
+	aborted := !i.networkRecorded() && slices.ContainsFunc(i.trace.Calls, func(call *trace.Call) bool {
 		return call.Class == "Route" && call.Method == "abort" && !call.Start.Before(i.since())
 	})
 	v := verdict{kind: attempt.CauseInfrastructure, signature: outageName(class, address), requests: requests}
@@ -128,7 +130,7 @@ func (i *inquiry) withoutNetworkLog() (verdict, bool) {
 	const doubt = "no network log shows whether the site was reachable"
 	head := headline(i.message)
 	switch {
-	case networkRecorded(i.trace):
+	case i.networkRecorded():
 		return verdict{}, false
 	case len(i.trace.Steps) == 0 && (isAssertion.MatchString(head) || i.n > 0) && !mentionsOutage.MatchString(i.message):
 		return i.plainly(attempt.CauseTest, doubt), true
@@ -143,6 +145,6 @@ func (i *inquiry) plainly(kind attempt.CauseKind, more ...string) verdict {
 	return verdict{kind: kind, signature: i.signature(), reasons: append([]string{i.describe()}, more...)}
 }
 
-func networkRecorded(t *trace.Trace) bool {
-	return len(t.Requests) > 0 || t.Complete && t.NetworkGap == ""
+func (i *inquiry) networkRecorded() bool {
+	return len(i.trace.Requests) > 0 || i.trace.Complete && i.log.Gap() == ""
 }

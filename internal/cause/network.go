@@ -18,8 +18,14 @@ type sorted struct {
 func (i *inquiry) sortRequests() sorted {
 	var s sorted
 	for _, r := range i.trace.Requests {
+		// A connection that broke after the failure, as when a fixture stops the server, was then merely open.
+		if r.Failure != "" && r.Status == 0 && traffic.End(r).After(i.at) {
+			open := *r
+			open.Failure, open.Unfinished = "", true
+			r = &open
+		}
 		switch {
-		case r.Start.After(i.at) || traffic.Cancelled(r) && r.Status <= 0 && !traffic.InFlight(r, i.at):
+		case r.Start.After(i.at) || traffic.Cancelled(r) && r.Status == 0:
 		case i.log.Mocked(r):
 			s.mocked = append(s.mocked, r)
 		case i.log.Party(r.URL) == traffic.Own:
@@ -39,10 +45,11 @@ func (i *inquiry) fromNetworkLog() verdict {
 		what := o.describe(i.pageURL())
 		slight, beside := i.tooSlight(o, requests.own), i.beside(o, requests.own)
 		switch {
+		case i.leftBehind(o):
 		case slight == "" && beside == "" && i.mockedFault(requests.mocked) == nil:
 			reasons := []string{o.name() + ": " + what, i.describe()}
 			return verdict{kind: attempt.CauseInfrastructure, signature: o.name(), reasons: reasons, requests: o.requests}
-		case len(o.requests) == 1 && o.last().Status >= 500 && slight != "" && !isGatewayPage(o.last()):
+		case len(o.requests) == 1 && isJSON(o.last()) && slight != "":
 			// One error in the application's own words is the application's.
 		case slight != "" && beside == "":
 			doubted = &verdict{attempt.CauseUnknown, requestSignature(o.last()), []string{what + ", but " + slight, i.describe()}, o.requests}
@@ -77,7 +84,7 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 	case len(recent) > 0:
 		v.signature, v.requests = requestSignature(recent[0]), recent
 		v.reasons = []string{traffic.Describe(recent[0], page), i.describe()}
-		if len(where(recent, func(r *trace.Request) bool { return troubleClass(r) != "" })) > 1 || recent[0].Status <= 0 && troubleClass(recent[0]) != "" {
+		if troubled := where(recent, func(r *trace.Request) bool { return troubleClass(r) != "" }); len(troubled) > 1 || len(troubled) == 1 && recent[0].Status == 0 {
 			v.kind, v.reasons[0] = attempt.CauseUnknown, v.reasons[0]+", but the site answered later requests"
 		}
 	case exception >= 0:
@@ -93,8 +100,8 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 		} else {
 			mention(last, "also, %s")
 		}
-	case i.trace.NetworkGap != "":
-		v.kind, v.reasons = attempt.CauseUnknown, append(v.reasons, "the network log may be incomplete: "+i.trace.NetworkGap)
+	case i.log.Gap() != "":
+		v.kind, v.reasons = attempt.CauseUnknown, append(v.reasons, "the network log may be incomplete: "+i.log.Gap())
 	}
 	if r := i.mockedFault(requests.mocked); r != nil {
 		mention(r, "%s, by the test's own doing")

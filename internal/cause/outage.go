@@ -2,10 +2,8 @@ package cause
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"evidence/internal/trace"
 	"evidence/internal/traffic"
@@ -32,7 +30,7 @@ func (i *inquiry) outages(own []*trace.Request) []outage {
 			if !slices.Contains(origins, origin) {
 				origins = append(origins, origin)
 			}
-		case troubleClass(r) == "" && r.Status > 0:
+		case isGood(r):
 			open[origin] = slices.DeleteFunc(open[origin], func(troubled *trace.Request) bool { return ends(r, troubled) })
 		}
 	}
@@ -94,7 +92,7 @@ func (i *inquiry) isWhatTheTestAskedFor(r *trace.Request) bool {
 func (i *inquiry) tooSlight(o outage, own []*trace.Request) string {
 	last := o.last()
 	alongside := slices.ContainsFunc(own, func(r *trace.Request) bool {
-		return r.Status > 0 && troubleClass(r) == "" && traffic.Origin(r.URL) == traffic.Origin(last.URL) &&
+		return isGood(r) && traffic.Origin(r.URL) == traffic.Origin(last.URL) &&
 			r.ResourceType != "document" && traffic.IsData(r) && !r.Start.Before(o.requests[0].Start)
 	})
 	switch class := troubleClass(last); {
@@ -110,9 +108,14 @@ func (i *inquiry) tooSlight(o outage, own []*trace.Request) string {
 		return ""
 	case o.endpoints() > 1 && isGatewayPage(last):
 		return ""
+	case !slices.ContainsFunc(own, func(r *trace.Request) bool { return isGood(r) && (traffic.IsData(r) || len(o.requests) == 1) }) &&
+		(len(o.requests) > 1 || last.ResourceType == "document"):
+		return "" // the site never answered at all
 	}
-	return "that is too little to call an outage: the rest of the site answered"
+	return "that is too little to call an outage"
 }
+
+func isGood(r *trace.Request) bool { return r.Status > 0 && troubleClass(r) == "" }
 
 // isBareErrorPage tells a gateway's page from the application's own error page, which goes on to load its styles.
 func (i *inquiry) isBareErrorPage(document *trace.Request, own []*trace.Request) bool {
@@ -126,96 +129,7 @@ func (i *inquiry) isBareErrorPage(document *trace.Request, own []*trace.Request)
 // answeredSince reports whether the origin of a dropped request gave a good answer to a later one.
 func (i *inquiry) answeredSince(dropped *trace.Request) bool {
 	return slices.ContainsFunc(i.trace.Requests, func(r *trace.Request) bool {
-		return r.Status > 0 && r.Failure == "" && troubleClass(r) == "" && !i.log.Mocked(r) && !r.Start.After(i.at) &&
+		return isGood(r) && !i.log.Mocked(r) && !r.Start.After(i.at) &&
 			traffic.Origin(r.URL) == traffic.Origin(dropped.URL) && r.Start.After(dropped.Start)
 	})
-}
-
-// beside says why an outage may have nothing to do with the failure, or returns "".
-func (i *inquiry) beside(o outage, own []*trace.Request) string {
-	first, last := o.requests[0], o.last()
-	switch {
-	case slices.ContainsFunc(o.requests, i.isShowing):
-		return ""
-	case i.carriedOnAfter(last):
-		return "the test carried on successfully after it"
-	case i.faultBefore(first, own):
-		return "the application had already reported a fault of its own"
-	case !slices.ContainsFunc(o.requests, func(r *trace.Request) bool { return !i.isPoll(r, own) }):
-		return "only a request that the page repeats in the background met it"
-	case i.wrongFigureOnALoadedPage():
-		return "the page had loaded and showed a figure, which was wrong"
-	case i.step != nil && i.step.Call == nil && !mentionsOutage.MatchString(i.message) && !last.API:
-		return "the assertion that failed was on a value, not on the page"
-	}
-	return ""
-}
-
-// isShowing reports whether a request was for the page that was open at the failure.
-func (i *inquiry) isShowing(r *trace.Request) bool {
-	return !r.API && i.isWhatTheTestAskedFor(r) && (i.step == nil || i.step.PageID == "" || i.step.PageID == r.PageID) &&
-		!slices.ContainsFunc(i.trace.Requests, func(later *trace.Request) bool {
-			return later.ResourceType == "document" && later.FrameID == r.FrameID && later.Start.After(r.Start) && later.Start.Before(i.at) &&
-				later.Status > 0 && troubleClass(later) == ""
-		})
-}
-
-// carriedOnAfter reports whether a page loaded, or an assertion held and an action followed, after a request.
-func (i *inquiry) carriedOnAfter(r *trace.Request) bool {
-	held := false
-	for _, step := range i.trace.Steps {
-		if step.Error != "" || !step.Start.After(r.Start) || !step.Start.Before(i.at) {
-			continue
-		}
-		if traffic.IsNavigation(step) || held && !step.Assertion {
-			return true
-		}
-		held = held || step.Assertion && step.Call != nil
-	}
-	return false
-}
-
-// faultBefore looks for an application's 500 or an exception that the trouble cannot have caused.
-func (i *inquiry) faultBefore(trouble *trace.Request, own []*trace.Request) bool {
-	return slices.ContainsFunc(own, func(r *trace.Request) bool {
-		return r.Status >= 500 && troubleClass(r) == "" && !r.Start.Before(i.since()) && !r.Start.After(traffic.End(trouble))
-	}) || slices.ContainsFunc(i.complaints(), func(line trace.ConsoleLine) bool {
-		return line.Level == trace.LevelException && line.Time.Before(trouble.Start)
-	})
-}
-
-// isPoll recognises a GET that the page has sent again and again by itself, with success.
-func (i *inquiry) isPoll(troubled *trace.Request, own []*trace.Request) bool {
-	perStep := map[int]int{}
-	var previous time.Time
-	for _, r := range own {
-		if r.Method != "GET" || troubled.Method != "GET" || r.Status != 200 || r.ResourceType == "document" || r.API ||
-			traffic.Path(r.URL) != traffic.Path(troubled.URL) || r.Start.Equal(previous) {
-			continue
-		}
-		previous = r.Start
-		if perStep[i.actionAt(r.Start)]++; perStep[i.actionAt(r.Start)] > 1 {
-			return true
-		}
-	}
-	return false
-}
-
-func (i *inquiry) actionAt(at time.Time) int {
-	n := stepAt(i.trace, at)
-	for n > 1 && i.trace.Steps[n-1].Assertion {
-		n--
-	}
-	return n
-}
-
-var figures = regexp.MustCompile(`\d[\d.,]*`)
-
-// wrongFigureOnALoadedPage recognises "expected $25.00, received $30.00" straight after loading a page.
-// Missing data gives an empty or a zero figure, and rarely another one.
-func (i *inquiry) wrongFigureOnALoadedPage() bool {
-	expected, received := i.values()
-	return i.step != nil && i.step.Call != nil && i.action != nil && traffic.IsNavigation(i.action) &&
-		strings.ContainsAny(received, "123456789") &&
-		figures.ReplaceAllString(expected, "0") == figures.ReplaceAllString(received, "0")
 }

@@ -27,6 +27,9 @@ func newRulesCommand(a *app) *cobra.Command {
 					if rule.Required {
 						severity += ", required"
 					}
+					if rule.Warning != "" {
+						a.notes.Printf("%s %s: %s\n", terminal.Yellow("warning:"), rule.Name, rule.Warning)
+					}
 					rows = append(rows, []any{rule.Name, severity, terminal.Dim(rule.About)})
 				}
 				a.out.Table("", rows)

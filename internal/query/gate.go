@@ -125,6 +125,9 @@ func missingShards(attempts []attempt.Summary) []string {
 	}
 	missing := []string{}
 	for _, total := range slices.Sorted(maps.Keys(seen)) {
+		if len(seen[total]) == total { // the whole suite ran, however it was split at other times
+			return []string{}
+		}
 		for current := 1; current <= total && len(missing) < mostListed; current++ {
 			if !seen[total][current] {
 				missing = append(missing, fmt.Sprintf("%d/%d", current, total))

@@ -125,6 +125,7 @@ func TestTheGatesAnswer(t *testing.T) {
 		"required since":                 {attempts: [][]trait{{held}}, options: GateOptions{Rules: map[string]attempt.Rule{"total": {Required: true}}}, want: 3},
 		"no longer required":             {attempts: [][]trait{{requiring("sorted")}}, options: GateOptions{Rules: map[string]attempt.Rule{"sorted": {}}}},
 		"all shards":                     {attempts: [][]trait{{inShard(1, 2)}, {other, inShard(2, 2)}}},
+		"split again and complete":       {attempts: [][]trait{{inShard(1, 3)}, {inShard(1, 2)}, {other, inShard(2, 2)}}},
 		"a missing shard":                {attempts: [][]trait{{inShard(1, 3)}, {other, inShard(3, 3)}}, want: 3, reason: "shard 2/3"},
 		"a missing shard and a failure":  {attempts: [][]trait{{inShard(1, 2), bug}}, want: 1},
 	} {

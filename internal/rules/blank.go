@@ -3,7 +3,6 @@ package rules
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"evidence/internal/page"
 	"evidence/internal/trace"
@@ -27,14 +26,16 @@ func (c *checker) blankPage(r *rule, m *moment) outcome {
 		return outcome{examined: 1}
 	}
 	things, _ := p.Select(drawn) // a constant that parses
-	switch {
+	switch document := m.Response(m.URL); {
 	case slices.ContainsFunc(things, func(e *page.Element) bool { return !isSpeck(e) && shows(e) }):
 		return outcome{examined: 1}
 	case doubt != "":
 		return notChecked(doubt)
 	case strings.HasPrefix(m.URL, "about:") || m.URL == "":
 		return notChecked("no page had been opened")
-	case c.isNotHTML(m):
+	case document != nil && c.log.Mocked(document):
+		return notChecked("the test supplied this page itself")
+	case document != nil && document.Status < 400 && document.MIMEType != "" && !strings.Contains(document.MIMEType, "html"):
 		return notChecked("the address is not a web page's")
 	case mayHideContent(p):
 		return notChecked("the page may show content in a closed shadow root, which traces do not record")
@@ -44,11 +45,6 @@ func (c *checker) blankPage(r *rule, m *moment) outcome {
 		o.loading = "the test left the page before its scripts had had time to draw it"
 	}
 	return o
-}
-
-func (c *checker) isNotHTML(m *moment) bool {
-	document := m.Response(m.URL)
-	return document != nil && document.Status < 400 && document.MIMEType != "" && !strings.Contains(document.MIMEType, "html")
 }
 
 // mayHideContent looks for a custom element that is defined and seems empty.
@@ -62,11 +58,10 @@ func mayHideContent(p *page.Page) bool {
 
 // leftBeforeItDrew recognises a test that opens an application only to set its storage, and moves on at once.
 func (c *checker) leftBeforeItDrew(m *moment) bool {
-	const timeToDraw = 500 * time.Millisecond
-	if m.action == nil || m.next == nil || m.Time.Sub(m.action.End) > timeToDraw {
+	if !m.hurried() {
 		return false
 	}
-	requests := c.requestsBetween(m.from, m.until)
+	requests := c.log.Between(m.from, m.until)
 	return slices.ContainsFunc(requests, func(r *trace.Request) bool { return r.ResourceType == "script" }) &&
 		!slices.ContainsFunc(requests, func(r *trace.Request) bool {
 			return r.ResourceType == "script" && (r.Status >= 400 || traffic.TransportFailed(r))

@@ -34,9 +34,11 @@ func (c *checker) business(r *rule, m *moment) outcome {
 		return o
 	})
 	// What the page held before the action proves nothing about what the action was still fetching.
-	if o.result() == attempt.Clean && c.awaited(m) != nil && c.itemsAreStale(r, m) {
+	if awaited := c.awaited(m); o.result() == attempt.Clean && awaited != nil && awaited.Start.After(m.from) && c.itemsAreStale(r, m) {
 		return notChecked(c.loading(m))
 	}
+	o.fleeting = o.result() == attempt.Fired && m.hurried() && m.next.Target != m.action.Target &&
+		!traffic.IsNavigation(m.action) && !traffic.IsNavigation(m.next) && c.itemsAreStale(r, m)
 	return o
 }
 
@@ -79,8 +81,8 @@ func (c *checker) subject(r *rule, m *moment, v *view) (*expr.Page, error) {
 	if len(subject.Items) > 0 {
 		subject.Lang = cmp.Or(r.Locale, subject.Items[0].(node).element.Lang(), p.Lang)
 	}
-	subject.NoRequests = c.trace.NetworkGap
-	subject.Requests = func() []*trace.Request { return c.requestsBetween(m.from, m.until) }
+	subject.NoRequests = c.log.Gap()
+	subject.Requests = func() []*trace.Request { return c.log.Between(m.from, m.until) }
 	subject.Answered = func() []*trace.Request { return c.answered(m) }
 	subject.Previous = func() (*expr.Page, error) {
 		if m.previous == nil {
@@ -99,7 +101,7 @@ func (c *checker) answered(m *moment) []*trace.Request {
 			loaded = document.Start
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.requestsBetween(loaded, m.Time)), func(r *trace.Request) bool {
+	return slices.DeleteFunc(slices.Clone(c.log.Between(loaded, m.Time)), func(r *trace.Request) bool {
 		return r.PageID != m.PageID || r.Status == 0 || traffic.InFlight(r, m.Time)
 	})
 }
@@ -120,7 +122,7 @@ func (c *checker) whyNoItems(r *rule, m *moment) string {
 
 // itemsAreStale reports whether a rule's items read as they did before the action.
 func (c *checker) itemsAreStale(r *rule, m *moment) bool {
-	if m.action == nil || m.action.Before == nil || r.Select == "" || c.awaited(m).Start.Before(m.from) {
+	if m.action == nil || m.action.Before == nil || r.Select == "" {
 		return false
 	}
 	var texts [2][]string

@@ -21,6 +21,8 @@ type checker struct {
 	log      *traffic.Log
 	loader   *page.Loader
 	hasPages bool
+	// lastCall is when the test last did or waited for anything.
+	lastCall time.Time
 	// documents lists each frame's navigations, oldest first.
 	documents map[string][]*trace.Request
 	// moments has an entry for each step, which is nil where there is no settled page.
@@ -48,17 +50,29 @@ type moment struct {
 
 func newChecker(site config.Site, t *trace.Trace) *checker {
 	c := &checker{trace: t, log: traffic.New(site, t), loader: page.NewLoader(t), documents: map[string][]*trace.Request{}}
-	c.hasPages = len(t.Console) > 0 || slices.ContainsFunc(t.Calls, func(call *trace.Call) bool { return call.Class == "Frame" || call.Class == "Page" })
+	for _, call := range t.Calls {
+		if (call.Class == "Frame" || call.Class == "Page") && call.Method != "close" && call.Method != "screenshot" {
+			if c.hasPages = true; call.End.After(c.lastCall) {
+				c.lastCall = call.End
+			}
+		}
+	}
 	for _, r := range t.Requests {
 		if r.ResourceType == "document" {
 			c.documents[r.FrameID] = append(c.documents[r.FrameID], r)
 		}
 	}
+	c.moments = momentsOf(t)
+	return c
+}
+
+func momentsOf(t *trace.Trace) []*moment {
+	moments := make([]*moment, len(t.Steps))
 	var action *trace.Step
 	var open []*moment // those since the last action, one for each page that was looked at
 	var last *moment
 	lastOfPage := map[string]*moment{}
-	for _, step := range t.Steps {
+	for i, step := range t.Steps {
 		if !step.Assertion {
 			for _, m := range open {
 				m.next, m.until = step, takesEffect(step)
@@ -74,11 +88,11 @@ func newChecker(site config.Site, t *trace.Trace) *checker {
 			}
 			at, open = len(open), append(open, m)
 		}
-		if c.moments = append(c.moments, nil); at >= 0 {
-			c.moments[len(c.moments)-1] = open[at]
+		if at >= 0 {
+			moments[i] = open[at]
 		}
 	}
-	return c
+	return moments
 }
 
 // takesEffect is when an action had finished waiting for its target.
@@ -106,7 +120,7 @@ func (c *checker) check(r *rule, index int) outcome {
 	step, m := c.trace.Steps[index], c.moments[index]
 	switch {
 	case r.URL != "" && step.URL != "" && !glob.Match(r.URL, step.URL):
-		return notChecked(elsewherePrefix + r.URL)
+		return notChecked(r.elsewhere())
 	case m == nil && (r.onPage != nil || r.when != nil), r.URL != "" && step.URL == "":
 		return notChecked("the trace has no snapshot of the page after this step")
 	case r.onLog != nil:
@@ -141,6 +155,7 @@ func (c *checker) checkPage(r *rule, m *moment) outcome {
 	o := r.onPage(c, r, m)
 	if len(o.findings) > 0 && o.loading == "" && !o.final {
 		o.loading = c.loading(m)
+		o.fleeting = o.fleeting || m.hurried() && slices.Contains([]string{"hover", "mouse.move", "focus", "blur"}, m.next.Action)
 	}
 	return o
 }

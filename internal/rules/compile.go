@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -63,6 +64,14 @@ type rule struct {
 
 func (r *rule) off() bool { return r.definition.Severity == attempt.SeverityOff }
 
+// elsewhere is the reason for not checking a page that the rule's url leaves out.
+func (r *rule) elsewhere() string {
+	if !CanMatchURL(r.URL) {
+		return fmt.Sprintf("url %q can match no page, since it must cover the whole URL; write %q", r.URL, "*"+strings.Trim(r.URL, "*^$")+"*")
+	}
+	return elsewherePrefix + r.URL
+}
+
 func (r *rule) ignores(text string) bool { return glob.MatchAny(r.Ignore, text) }
 
 // Compile checks and prepares the rules. A mistake is reported with its place in evidence.yaml.
@@ -83,7 +92,7 @@ func Compile(cfg *config.Config) (*Set, error) {
 	return set, nil
 }
 
-var ruleName = regexp.MustCompile(`^\pL[\pL\d_.-]{0,99}$`)
+var ruleName = regexp.MustCompile(`^[\pL\d_][\pL\d_.-]{0,99}$`)
 
 func (r *rule) compile(at config.Place) error {
 	var builtIn bool
@@ -126,8 +135,6 @@ func (r *rule) checkValues(at config.Place) (err error) {
 		return at.At("severity").Errorf("%q is not a severity", r.Severity).WithHint("%s", suggest.Hint(r.Severity, severities, "the severities are"))
 	case r.off() && r.Required:
 		return at.At("required").Errorf("a rule that is off cannot be required").WithHint("remove required, or set severity to error or warn")
-	case r.URL != "" && !CanMatchURL(r.URL):
-		return at.At("url").Errorf("%q can never match, since the pattern must cover the whole URL", r.URL).WithHint("write %q", "*"+strings.Trim(r.URL, "*^$")+"*")
 	case r.Locale != "" && !number.Known(r.Locale):
 		return at.At("locale").Errorf("%q is not a language tag", r.Locale).WithHint("write one such as en, de or pt-BR")
 	case slices.Contains(r.Ignore, ""):

@@ -43,7 +43,6 @@ func TestMistakesInRulesHaveALineAColumnAndAHint(t *testing.T) {
 		{"rules:\n  no_slow_requests: {threshold: 3000}", "2:33", "length of time", "3s"},
 		{"rules:\n  sorted: {check: 'size(items) > 0'}", "2:19", "no select", "add select"},
 		{"rules:\n  sorted: {select: 'li >', check: 'true'}", "2:20", "sorted.select", "CSS"},
-		{own + "check: 'true'\n    url: /products", "5:10", "can never match", `"*/products*"`},
 		{own + "check: 'true'\n    url:", "5:5", "empty", "remove"},
 		{own + "check: 'true'\n    locale: german!", "5:13", "language tag", "pt-BR"},
 		{own + "check: acsending(items)", "4:12", "unknown name acsending", "did you mean ascending?"},
@@ -106,5 +105,13 @@ func TestAppCrashesAreTunedLikeAnyRule(t *testing.T) {
 	set := mustCompile(t, "rules: {no_app_crashes: {severity: off}}")
 	if set.CheckCrashes(&off, crashes); len(off.Names()) > 0 || len(set.DeviceDefinitions()) > 0 {
 		t.Errorf("off, it returned %v", off)
+	}
+}
+
+func TestAURLThatCanMatchNoPageSaysSo(t *testing.T) {
+	set := mustCompile(t, "rules: {sorted: {url: /products, check: 'true'}}")
+	testkit.Contains(t, set.Check(readCase(t, "samples/cases/rule-sorted"))[0].NotChecked["sorted"], `write "*/products*"`)
+	if listed := set.List(); listed[len(listed)-1].Warning == "" {
+		t.Errorf("no warning in %+v", listed)
 	}
 }

@@ -28,7 +28,7 @@ func (c *checker) brokenImages(r *rule, m *moment) outcome {
 		switch {
 		case request == nil && image.Attr("loading") == "lazy", request != nil && (c.log.Mocked(request) || traffic.Cancelled(request)):
 		case request == nil:
-			o.doubt = cmp.Or(c.trace.NetworkGap, "the trace does not show whether "+name+" loaded")
+			o.doubt = cmp.Or(c.log.Gap(), "the trace does not show whether "+name+" loaded")
 		case traffic.Unanswered(request) && c.pageLeft(request).Before(c.trace.Ended) && m.next != nil:
 			// The test left the page first.
 		case traffic.Unanswered(request):
@@ -102,7 +102,7 @@ func whyBroken(r *trace.Request) string {
 		return traffic.Fate(r)
 	case r.Status != 200 || r.Unfinished:
 		return ""
-	case r.ResponseBody != nil && r.ResponseBody.Size == 0, trace.HeaderValue(r.ResponseHeaders, "content-length") == "0":
+	case trace.HeaderValue(r.ResponseHeaders, "content-length") == "0":
 		return "is empty"
 	case !strings.HasPrefix(r.MIMEType, "image/") && isText(r):
 		// Browsers go by the bytes. A server that answers every path with its start page gives this.
@@ -112,7 +112,7 @@ func whyBroken(r *trace.Request) string {
 }
 
 func isText(r *trace.Request) bool {
-	if r.ResponseBody == nil {
+	if r.ResponseBody == nil || r.ResponseBody.Size == 0 { // Chromium keeps no body that it could not decode
 		return strings.HasPrefix(r.MIMEType, "text/html")
 	}
 	body, err := r.ResponseBody.Open()

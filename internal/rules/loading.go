@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -31,7 +30,7 @@ func (c *checker) loading(m *moment) string {
 
 // awaited returns a request whose answer may have changed the page after its last snapshot, or nil.
 func (c *checker) awaited(m *moment) *trace.Request {
-	for _, r := range c.requestsBetween(m.Time.Add(-patience), m.until) {
+	for _, r := range c.log.Between(m.Time.Add(-patience), m.until) {
 		changesPage := traffic.IsData(r) && !r.API || r.ResourceType == "script" || r.ResourceType == "stylesheet"
 		if !changesPage || r.PageID != m.PageID || !traffic.InFlight(r, m.Time) || traffic.IsBackground(r) || c.pageLeft(r).Before(m.Time) {
 			continue
@@ -44,19 +43,23 @@ func (c *checker) awaited(m *moment) *trace.Request {
 	return nil
 }
 
-// requestsBetween lists the requests that began at or after one time and before another.
-func (c *checker) requestsBetween(from, until time.Time) []*trace.Request {
-	requests := c.trace.Requests
-	requests = requests[:sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(until) })]
-	return requests[sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(from) }):]
+// hurried reports whether the next action came before a timer or an animation would have finished.
+func (m *moment) hurried() bool {
+	return m.action != nil && m.next != nil && m.Time.Sub(m.action.End) < time.Second
 }
 
-// confirmLoading lets a finding on a loading page stand when the next step shows the same one on a settled page.
-func confirmLoading(steps []*trace.Step, outcomes []outcome) {
+// withHindsight settles doubts about loading by what the next step shows of the same page.
+func (c *checker) withHindsight(outcomes []outcome) {
 	for i := len(outcomes) - 2; i >= 0; i-- {
 		o, next := &outcomes[i], outcomes[i+1]
-		if o.loading != "" && next.result() == attempt.Fired && steps[i].URL == steps[i+1].URL && slices.Equal(o.findings, next.findings) {
+		switch {
+		case c.trace.Steps[i].URL != c.trace.Steps[i+1].URL:
+		case c.moments[i] == c.moments[i+1] && (o.loading != "" || o.fleeting):
+			*o = next
+		case o.loading != "" && next.result() == attempt.Fired && slices.Equal(o.findings, next.findings):
 			o.loading = ""
+		case o.loading == "" && o.fleeting && next.result() == attempt.Clean:
+			o.loading = "the page was still changing when the test went on; make the test wait for the result"
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (c *checker) uncaughtExceptions(r *rule, step *trace.Step) outcome {
 
 func (c *checker) eachLine(r *rule, step *trace.Step, judge func(trace.ConsoleLine) (examined, wrong bool)) outcome {
 	o := notChecked(c.trace.ConsoleGap)
-	if o.doubt == "" && step.PageID == "" && !c.hasPages {
+	if o.doubt == "" && len(step.Console) == 0 && !c.hasPages {
 		o.doubt = "no page was open"
 	}
 	for _, line := range step.Console {
@@ -50,11 +50,20 @@ func (c *checker) serverErrors(r *rule, step *trace.Step) outcome {
 
 func (c *checker) failedRequests(r *rule, step *trace.Step) outcome {
 	return c.eachRequest(r, step, func(request *trace.Request) (examined bool, wrong string) {
+		if c.outlivedTheTest(request) {
+			return false, ""
+		}
 		if traffic.TransportFailed(request) {
 			wrong = "failed with " + request.Failure
 		}
 		return !traffic.Unanswered(request) && !traffic.Cancelled(request), wrong
 	})
+}
+
+// outlivedTheTest recognises a request, such as a long poll, that stayed open until a fixture stopped the server.
+func (c *checker) outlivedTheTest(request *trace.Request) bool {
+	last := c.trace.Steps[len(c.trace.Steps)-1]
+	return c.hasPages && traffic.End(request).After(c.lastCall) && (request.Start.Before(last.Start) || traffic.IsBackground(request))
 }
 
 func (c *checker) slowRequests(r *rule, step *trace.Step) outcome {
@@ -95,7 +104,7 @@ func (c *checker) pageLeft(request *trace.Request) time.Time {
 
 // eachRequest judges the site's own requests, leaving out third parties' and those whose fate the test decided.
 func (c *checker) eachRequest(r *rule, step *trace.Step, judge func(*trace.Request) (examined bool, wrong string)) outcome {
-	o := notChecked(c.trace.NetworkGap)
+	o := notChecked(c.log.Gap())
 	for _, request := range step.Requests {
 		if !r.ThirdParty && c.log.Party(request.URL) == traffic.ThirdParty || c.log.Mocked(request) {
 			continue

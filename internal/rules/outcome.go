@@ -19,6 +19,8 @@ type outcome struct {
 	doubt string
 	// loading says why the findings may be of a page that had not settled.
 	loading string
+	// fleeting marks findings that are void if the next step is clean, since its action cannot be what mended them.
+	fleeting bool
 	// final marks findings that no further loading could undo.
 	final bool
 }

@@ -63,6 +63,8 @@ type Listed struct {
 	Name string `json:"name"`
 	// About is its description, or else what it checks.
 	About string `json:"about"`
+	// Warning says why the rule is unlikely to do what was meant.
+	Warning string `json:"warning,omitempty"`
 	attempt.Rule
 }
 
@@ -71,7 +73,11 @@ func (s *Set) List() []Listed {
 	var listed []Listed
 	for _, name := range slices.Sorted(maps.Keys(s.all)) {
 		r := s.all[name]
-		listed = append(listed, Listed{name, cmp.Or(r.Description, r.about, r.Check), r.definition})
+		entry := Listed{Name: name, About: cmp.Or(r.Description, r.about, r.Check), Rule: r.definition}
+		if r.URL != "" && !CanMatchURL(r.URL) {
+			entry.Warning = r.elsewhere()
+		}
+		listed = append(listed, entry)
 	}
 	return listed
 }
@@ -104,7 +110,7 @@ func (s *Set) Check(t *trace.Trace) []attempt.Results {
 		results[i].Rules = map[string][]attempt.Finding{}
 	}
 	for r, rule := range s.active {
-		confirmLoading(t.Steps, outcomes[r])
+		c.withHindsight(outcomes[r])
 		for i, o := range outcomes[r] {
 			o.record(&results[i], rule.name)
 		}
@@ -145,7 +151,7 @@ func (s *Set) Elsewhere(name string, steps []attempt.Step) string {
 	if pattern == "" || len(steps) == 0 || slices.ContainsFunc(steps, func(step attempt.Step) bool { return step.URL == "" || glob.Match(pattern, step.URL) }) {
 		return ""
 	}
-	return elsewherePrefix + pattern
+	return s.all[name].elsewhere()
 }
 
 // IsElsewhere reports whether a reason for not checking is only that the rule is for other pages.

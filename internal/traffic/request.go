@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -25,9 +26,25 @@ func (l *Log) Mocked(r *trace.Request) bool {
 
 // passedThrough recognises route.fetch followed by route.fulfill, where the status is the server's own.
 func (l *Log) passedThrough(r *trace.Request) bool {
-	return slices.ContainsFunc(l.To(r.URL), func(fetched *trace.Request) bool {
-		return fetched.API && fetched.Status == r.Status && !fetched.Start.Before(r.Start.Add(-clockSlack)) && fetched.Start.Before(End(r))
+	return slices.ContainsFunc(l.Between(r.Start.Add(-clockSlack), End(r)), func(fetched *trace.Request) bool {
+		return fetched.API && fetched.Status == r.Status && Path(fetched.URL) == Path(r.URL)
 	})
+}
+
+// Between lists the requests that began at or after one time and before another.
+func (l *Log) Between(from, until time.Time) []*trace.Request {
+	requests := l.trace.Requests
+	requests = requests[:sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(until) })]
+	return requests[sort.Search(len(requests), func(i int) bool { return !requests[i].Start.Before(from) }):]
+}
+
+// Gap says why the network log may lack entries, or returns "".
+func (l *Log) Gap() string {
+	if l.trace.NetworkGap == "" && len(l.trace.Requests) == 0 &&
+		slices.ContainsFunc(l.trace.Steps, func(step *trace.Step) bool { return step.Action == "goto" && Origin(step.URL) != "" }) {
+		return "the network log is empty, though a page was loaded"
+	}
+	return l.trace.NetworkGap
 }
 
 // clockSlack allows for the browser and the driver timing one event a little apart.

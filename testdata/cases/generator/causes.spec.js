@@ -44,6 +44,11 @@ kase('cause-cdn-blocks-the-runner', infra, async ({ page, routes }) => {
   await page.goto(url + '/cart');
   await wrongTotal(page);
 });
+kase('cause-site-never-answers-but-in-its-own-words', infra, async ({ page, routes }) => {
+  routes['*'] = html('<h1>Back in a few minutes</h1>', 503);
+  await page.goto(url + '/cart');
+  await wrongTotal(page);
+});
 kase('cause-link-into-an-outage', infra, async ({ page, stop }) => {
   await page.goto(url + '/cart');
   await stop();
@@ -170,6 +175,12 @@ kase('cause-poll-meets-an-outage-beside-a-real-bug', notInfra, async ({ page, ro
   await polled;
   await stop();
   await expect(page.locator('h1')).toHaveText('Your cart');
+});
+kase('cause-side-host-down-and-checkout-is-wrong', notInfra, async ({ page, routes, checkout }) => {
+  routes['/api/checkout'] = json({ error: 'bad coupon' }, 422);
+  routes['/cart'] = html(doc(cart + `<script>fetch('http://gone.shop.test:${PORT}/reviews').catch(() => {})</script>`));
+  await page.goto(url + '/cart');
+  await checkout();
 });
 kase('cause-request-hangs', { cause: ['unknown'] }, async ({ page, routes, checkout }) => {
   routes['/api/checkout'] = () => {};

@@ -55,8 +55,18 @@ kase('rule-slow-sort-that-is-wrong', sort('fired', 'item 2 ($24.00) is below ite
   await sortsOnClick(['$5.00', '$9.00', '$12.00'], after(500, json(list(['$120.00', '$24.00']))))(fixtures);
   await expect(fixtures.page.locator('.price')).toHaveCount(2);
 });
-kase('rule-bug-beside-a-long-poll', sort('fired'), visit(sorted,
-  doc(list(['$9.00', '$5.00']) + '<script>fetch("/api/poll"); new EventSource("/api/news")</script>'), { '/api/poll': never, '/api/news': never }));
+const sortsOnATimer = result => async ({ page, routes }) => {
+  routes['/products'] = html(doc(`<button>Sort</button><input><div id="list">${list(['$12.00', '$5.00'])}</div><script>document.querySelector('button').onclick = () => {
+    history.pushState(0, '', '?sort=price-asc'); setTimeout(() => { document.getElementById('list').innerHTML = '${list(result, 'id="new"')}'; }, 2000); };</script>`));
+  await page.goto(url + '/products');
+  await page.getByRole('button').click();
+  await page.getByRole('textbox').fill('tea');
+  await expect(page.locator('#new')).toBeVisible();
+};
+kase('rule-test-types-while-a-timer-sorts', sort('clean'), sortsOnATimer(['$5.00', '$12.00']));
+kase('rule-test-types-while-a-timer-fails-to-sort', sort('fired'), sortsOnATimer(['$12.00', '$5.00']));
+kase('rule-bug-beside-a-long-poll', only({ sort_order_ascending: 'fired' }), visit(sorted,
+  doc(list(['$9.00', '$5.00']) + '<script>fetch("/api/poll").catch(() => {}); new EventSource("/api/news")</script>'), { '/api/poll': never, '/api/news': never }));
 
 const basket = (lines, total) => doc(lines.map(line => `<p class="line">Tea <b class="amount">${line}</b></p>`).join('') + `<p id="total">Total: ${total}</p>`);
 kase('rule-total-of-awkward-cents', { rules: { cart_total: 'clean' } }, visit('/cart', basket(['$0.10', '$0.20', '$19.99', '-$5.00'], '$15.29')));

@@ -1,0 +1,110 @@
+package cause
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"evidence/internal/trace"
+	"evidence/internal/traffic"
+)
+
+// beside says why an outage may have nothing to do with the failure, or returns "".
+func (i *inquiry) beside(o outage, own []*trace.Request) string {
+	first, last := o.requests[0], o.last()
+	switch {
+	case slices.ContainsFunc(o.requests, i.isShowing):
+		return ""
+	case i.carriedOnAfter(last):
+		return "the test carried on successfully after it"
+	case last.Start.Before(i.since()) && slices.ContainsFunc(own, func(r *trace.Request) bool { return isGood(r) && traffic.IsData(r) && r.Start.After(i.since()) }):
+		return "the requests of the last action were answered"
+	case !slices.ContainsFunc(o.requests, func(r *trace.Request) bool { return r.ResourceType != "stylesheet" }):
+		return "only styles were lost"
+	case i.faultBefore(first, own):
+		return "the application had already reported a fault of its own"
+	case !slices.ContainsFunc(o.requests, func(r *trace.Request) bool { return !i.isPoll(r, own) }):
+		return "only a request that the page repeats in the background met it"
+	case i.wrongFigureOnALoadedPage():
+		return "the page had loaded and showed a figure, which was wrong"
+	case i.step != nil && i.step.Call == nil && !mentionsOutage.MatchString(i.message) && !last.API:
+		return "the assertion that failed was on a value, not on the page"
+	}
+	return ""
+}
+
+// isShowing reports whether a request was for the page that was open at the failure.
+func (i *inquiry) isShowing(r *trace.Request) bool {
+	return !r.API && i.isWhatTheTestAskedFor(r) && (i.step == nil || i.step.PageID == "" || i.step.PageID == r.PageID) &&
+		!slices.ContainsFunc(i.trace.Requests, func(later *trace.Request) bool {
+			return later.ResourceType == "document" && later.FrameID == r.FrameID && later.Start.After(r.Start) && later.Start.Before(i.at) && isGood(later)
+		})
+}
+
+// leftBehind reports whether the test went on to load a page that met none of the trouble.
+func (i *inquiry) leftBehind(o outage) bool {
+	return slices.ContainsFunc(i.trace.Steps, func(step *trace.Step) bool {
+		return traffic.IsNavigation(step) && step.Error == "" && step.Start.After(o.last().Start) && step.Start.Before(i.at) &&
+			(o.last().PageID == "" || step.PageID == o.last().PageID)
+	})
+}
+
+// carriedOnAfter reports whether an assertion held and an action followed, after a request.
+func (i *inquiry) carriedOnAfter(r *trace.Request) bool {
+	held := false
+	for _, step := range i.trace.Steps {
+		if step.Error != "" || !step.Start.After(r.Start) || !step.Start.Before(i.at) {
+			continue
+		}
+		if held && !step.Assertion {
+			return true
+		}
+		held = held || step.Assertion && step.Call != nil
+	}
+	return false
+}
+
+// faultBefore looks for an application's 500 or an exception that the trouble cannot have caused.
+func (i *inquiry) faultBefore(trouble *trace.Request, own []*trace.Request) bool {
+	return slices.ContainsFunc(own, func(r *trace.Request) bool {
+		return r.Status >= 500 && troubleClass(r) == "" && !r.Start.Before(i.since()) && !r.Start.After(traffic.End(trouble))
+	}) || slices.ContainsFunc(i.complaints(), func(line trace.ConsoleLine) bool {
+		return line.Level == trace.LevelException && line.Time.Before(trouble.Start)
+	})
+}
+
+// isPoll recognises a GET that the page has sent again and again by itself, with success.
+func (i *inquiry) isPoll(troubled *trace.Request, own []*trace.Request) bool {
+	perAction := map[int]int{}
+	for _, r := range own {
+		if r.Method != "GET" || troubled.Method != "GET" || r.Status != 200 || r.ResourceType == "document" || r.API ||
+			traffic.Path(r.URL) != traffic.Path(troubled.URL) {
+			continue
+		}
+		action := i.actionAt(r.Start)
+		if perAction[action]++; perAction[action] > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func (i *inquiry) actionAt(at time.Time) int {
+	n := stepAt(i.trace, at)
+	for n > 1 && i.trace.Steps[n-1].Assertion {
+		n--
+	}
+	return n
+}
+
+var figures = regexp.MustCompile(`\d[\d.,]*`)
+
+// wrongFigureOnALoadedPage recognises "expected $25.00, received $30.00" straight after loading a page.
+// Missing data gives an empty or a zero figure, and rarely another one.
+func (i *inquiry) wrongFigureOnALoadedPage() bool {
+	expected, received := i.values()
+	return i.step != nil && i.step.Call != nil && i.action != nil && traffic.IsNavigation(i.action) &&
+		strings.ContainsAny(received, "123456789") &&
+		figures.ReplaceAllString(expected, "0") == figures.ReplaceAllString(received, "0")
+}
