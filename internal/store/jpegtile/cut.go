@@ -146,8 +146,10 @@ func (c *cutter) cutBlock(at uint, b *block, dc *int32) (uint, bool) {
 		k += int(symbol>>4) + 1
 		bits := uint32(word << length >> 1 >> (63 - size))
 		switch s := spellings[symbol]; {
-		case s.length == 1:
-			tiles = append(tiles, s.first+byte(bits))
+		case s.length != 0:
+			// This is appendCoefficient with no branch on the length, which cannot be predicted.
+			tiles = append(tiles, s.first+byte(bits>>((s.length-1)*7&31)), marked|byte(bits))
+			tiles = tiles[:len(tiles)-2+int(s.length)]
 		case symbol == symbolEndOfBlock:
 			c.tiles = append(tiles, tokenBlock)
 			return at, found != 0

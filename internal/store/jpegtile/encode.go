@@ -17,9 +17,9 @@ type Encoder struct {
 	streams Streams
 	cutter  cutter
 	writer  mapWriter
-	// before is the length of the base's maps.
-	before int
-	ids    []uint32
+	// mapped is the length of the new frames' maps, and room its limit.
+	mapped, room int
+	ids          []uint32
 
 	tiles [][]byte
 	// table finds a tile by its hash, with open addressing. It holds tile numbers, plus one.
@@ -32,9 +32,13 @@ func NewEncoder(base *Reel) *Encoder {
 	if base == nil {
 		base = &Reel{}
 	}
-	e := &Encoder{tiles: slices.Clip(base.tiles), seed: maphash.MakeSeed(), before: len(base.maps)}
-	e.writer = mapWriter{
-		maps: slices.Clip(base.maps), starts: slices.Clip(base.starts), fresh: uint32(len(base.tiles)), lastPair: make([]int32, 1<<pairBits),
+	e := &Encoder{tiles: slices.Clip(base.tiles), seed: maphash.MakeSeed(), room: min(maxOwnMapped, maxMapped-len(base.maps))}
+	e.writer = mapWriter{fresh: uint32(len(base.tiles)), lastPair: make([]int32, 1<<pairBits)}
+	if searched := base.starts[max(len(base.starts)-searchFrames, 0):]; len(searched) > 0 {
+		e.writer.maps = slices.Clip(base.maps[searched[0]:])
+		for _, start := range searched {
+			e.writer.starts = append(e.writer.starts, start-searched[0])
+		}
 	}
 	e.rehash()
 	return e
@@ -47,9 +51,10 @@ func (e *Encoder) Add(jpeg []byte) error {
 	if err != nil {
 		return err
 	}
-	if len(e.writer.maps)+len(e.cutter.ends) > min(e.before+maxOwnMapped, maxMapped) {
+	if e.mapped+len(e.cutter.ends) > e.room {
 		return errFull
 	}
+	e.mapped += len(e.cutter.ends)
 	previous, start := e.ids, 0
 	for i, end := range e.cutter.ends {
 		tile := e.cutter.tiles[start:end]
@@ -75,7 +80,7 @@ func (e *Encoder) Streams() Streams {
 }
 
 // Mapped is the memory that the maps of the frames added so far take when decoded.
-func (e *Encoder) Mapped() int { return 4 * (len(e.writer.maps) - e.before) }
+func (e *Encoder) Mapped() int { return 4 * e.mapped }
 
 // number returns a tile's number, adding the tile if it is new.
 func (e *Encoder) number(tile []byte) uint32 {

@@ -5,8 +5,9 @@ import mathbits "math/bits"
 // A map is its length and then steps. A step starts with count<<stepBits|kind, and adds that many tile numbers.
 // Kinds below recentCount copy from the distance at that place among the recent ones.
 const (
-	recentCount = 5
+	recentCount = 4
 
+	stepTile     = 4 // tiles with consecutive numbers; the first number follows
 	stepFresh    = 5 // the next tiles that no map has used yet
 	stepFrame    = 6 // a copy from the same place in an earlier frame; how many frames back follows
 	stepDistance = 7 // a copy from anywhere; the distance follows
@@ -14,7 +15,9 @@ const (
 
 	// searchDepth is how many earlier uses of a pair of tiles are tried for a copy.
 	searchDepth = 24
-	pairBits    = 17
+	pairBits    = 15
+	// searchFrames is how many of its bases' frames a reel is searched against.
+	searchFrames = 48
 )
 
 // recent holds the distances of the last copies, latest first.
@@ -32,7 +35,7 @@ func (r *recent) use(distance int) {
 type mapReader struct {
 	fields
 	reel   *Reel
-	fresh  uint32
+	fresh  int
 	recent recent
 }
 
@@ -51,9 +54,18 @@ func (m *mapReader) readFrame() bool {
 			return false
 		}
 		span := r.maps[at : at+count]
-		if kind == stepFresh {
+		if kind == stepFresh || kind == stepTile {
+			first := m.fresh
+			if kind == stepTile {
+				first = m.number()
+			} else {
+				m.fresh += count
+			}
+			if first+count > len(r.tiles) {
+				return false
+			}
 			for i := range span {
-				span[i], m.fresh = m.fresh, m.fresh+1
+				span[i] = uint32(first + i)
 			}
 		} else if distance := m.distance(kind); distance > 0 && distance <= at {
 			// A copy may overlap what it writes, so it goes on from as much as is written so far.
@@ -66,7 +78,7 @@ func (m *mapReader) readFrame() bool {
 		}
 		at += count
 	}
-	return !m.failed && int(m.fresh) <= len(r.tiles)
+	return !m.failed
 }
 
 func (m *mapReader) distance(kind int) int {
@@ -83,6 +95,7 @@ func (m *mapReader) distance(kind int) int {
 // mapWriter writes maps as steps, choosing each greedily.
 type mapWriter struct {
 	stream []byte
+	// maps and starts begin with the last frames of the bases.
 	maps   []uint32
 	starts []int
 	fresh  uint32
@@ -121,11 +134,13 @@ func (w *mapWriter) writeFrame(ids []uint32, tiles int) {
 			s.count++
 		}
 		if s.count == 0 {
-			s = w.bestCopy(at)
+			s = w.bestStep(at)
+		}
+		if s.distance > 0 {
 			w.recent.use(s.distance)
 		}
 		w.stream = appendNumber(w.stream, s.count<<stepBits|s.kind)
-		if s.kind > stepFresh {
+		if s.kind >= recentCount && s.kind != stepFresh {
 			w.stream = appendNumber(w.stream, s.argument)
 		}
 		at += s.count
@@ -144,10 +159,14 @@ func (w *mapWriter) index(end int) {
 	}
 }
 
-// bestCopy finds a copy for the tile at a place, which some earlier place has too.
-func (w *mapWriter) bestCopy(at int) (best step) {
+// bestStep finds a step for the tile at a place, which is not a fresh one.
+func (w *mapWriter) bestStep(at int) step {
 	w.index(at)
 	wanted := w.maps[at:]
+	best := step{kind: stepTile, argument: int(wanted[0]), count: 1}
+	for best.count < len(wanted) && wanted[best.count] == wanted[best.count-1]+1 && wanted[best.count] < w.fresh {
+		best.count++
+	}
 	try := func(kind, argument, distance int) {
 		if distance <= 0 || distance > at {
 			return
@@ -159,7 +178,7 @@ func (w *mapWriter) bestCopy(at int) (best step) {
 		for s.count < len(wanted) && source[s.count] == wanted[s.count] {
 			s.count++
 		}
-		if s.count > 0 && (best.count == 0 || s.worth() > best.worth()) {
+		if s.count > 0 && s.worth() > best.worth() {
 			best = s
 		}
 	}

@@ -55,7 +55,7 @@ func (r *Reel) extend() *Reel {
 // Decode reads streams that were encoded on top of base, which may be nil.
 func Decode(base *Reel, streams Streams) (*Reel, error) {
 	r := base.extend()
-	fresh := uint32(len(r.tiles))
+	fresh := len(r.tiles)
 	r.tiles = reserve(r.tiles, bytes.Count(streams.Tiles, []byte{tokenEnd}))
 	for rest := streams.Tiles; len(rest) > 0; {
 		end := bytes.IndexByte(rest, tokenEnd) + 1

@@ -6,26 +6,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"evidence/internal/store/jpegtile"
 	"evidence/internal/store/pngtoken"
 )
 
-// efforts says how hard each stream is compressed, and how much history it gets unless its content is larger.
+// usualHistory says how much history each stream gets, unless its content is larger.
 // History is indexed anew on every write, so more of it costs time.
-var efforts = [streamCount]struct {
-	level   zstd.EncoderLevel
-	history int
-}{
-	Logs:        {zstd.SpeedBetterCompression, 256 << 10},
-	Resources:   {zstd.SpeedDefault, 512 << 10},
-	Media:       {zstd.SpeedDefault, 0},
-	Screenshots: {zstd.SpeedDefault, 512 << 10},
-	frameHeads:  {zstd.SpeedDefault, 32 << 10},
-	frameMaps:   {zstd.SpeedDefault, 8 << 10},
-	frameTiles:  {zstd.SpeedBetterCompression, 512 << 10},
+var usualHistory = [streamCount]int{
+	Logs: 64 << 10, Resources: 384 << 10, Screenshots: 256 << 10, frameHeads: 16 << 10, frameMaps: 4 << 10, frameTiles: 256 << 10,
 }
 
 // maxHistory leaves as much of zstd's window again for the content.
@@ -79,7 +69,7 @@ func assemble(origin Origin, base *Pack, blobs []Blob) ([]byte, error) {
 		group.Go(func() error {
 			history, err := historyFor(base, i, len(content))
 			if err == nil && len(content) > 0 {
-				frames[i], err = compress(content, history, efforts[i].level)
+				frames[i], err = compress(content, history)
 			}
 			header.Streams[i] = Stream{Stored: len(frames[i]), Size: len(content), History: len(history)}
 			return err
@@ -95,7 +85,7 @@ func assemble(origin Origin, base *Pack, blobs []Blob) ([]byte, error) {
 }
 
 func historyFor(base *Pack, stream, size int) ([]byte, error) {
-	if base == nil || efforts[stream].history == 0 {
+	if base == nil || usualHistory[stream] == 0 {
 		return nil, nil
 	}
 	w, err := base.windows[stream]()
@@ -103,7 +93,7 @@ func historyFor(base *Pack, stream, size int) ([]byte, error) {
 		return nil, err
 	}
 	// One large content must not push its predecessor out of reach.
-	length := min(len(w.bytes), maxHistory, max(efforts[stream].history, size+size/2, base.Streams[stream].Size))
+	length := min(len(w.bytes), maxHistory, max(usualHistory[stream], size+size/4, base.Streams[stream].Size))
 	return w.bytes[len(w.bytes)-length:], nil
 }
 

@@ -221,8 +221,8 @@ func (p *Pack) decodeReel() (*jpegtile.Reel, error) {
 // Prepare decodes all that a new pack on top of p would refer to.
 func (p *Pack) Prepare() error {
 	var group errgroup.Group
-	for i, effort := range efforts {
-		if effort.history > 0 {
+	for i, history := range usualHistory {
+		if history > 0 {
 			group.Go(func() error {
 				_, err := p.windows[i]()
 				return err

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // ErrDamaged is wrapped by every error about bytes that are not as they were written.
@@ -44,7 +42,7 @@ func MarshalDocument(value any) ([]byte, error) {
 	if len(text) > maxStream {
 		return nil, fmt.Errorf("a record of %d MB is over the limit of %d MB", len(text)>>20, maxStream>>20)
 	}
-	frame, err := compress(text, nil, zstd.SpeedDefault)
+	frame, err := compress(text, nil)
 	return seal(frame), err
 }
 

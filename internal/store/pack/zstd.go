@@ -18,46 +18,44 @@ const (
 	historyID = 1
 )
 
-// tuning is what an encoder is set up for. Changing either field would build its tables anew.
-type tuning struct {
-	level       zstd.EncoderLevel
-	withHistory bool
-}
+// encoderPair has an encoder for content with history and one for content without:
+// switching one between the two would build its tables anew.
+type encoderPair struct{ with, without *zstd.Encoder }
 
 // encoders bounds how many run at once, since each holds megabytes of tables.
-var encoders = func() chan map[tuning]*zstd.Encoder {
-	sets := make(chan map[tuning]*zstd.Encoder, min(runtime.GOMAXPROCS(0), 4))
-	for range cap(sets) {
-		sets <- map[tuning]*zstd.Encoder{}
+var encoders = func() chan *encoderPair {
+	pairs := make(chan *encoderPair, min(runtime.GOMAXPROCS(0), 4))
+	for range cap(pairs) {
+		pairs <- &encoderPair{}
 	}
-	return sets
+	return pairs
 }()
 
 var decoders sync.Pool
 
 // compress writes content as one zstd frame that may refer back into history.
-func compress(content, history []byte, level zstd.EncoderLevel) ([]byte, error) {
-	set := <-encoders
-	defer func() { encoders <- set }()
-	var dictionary []zstd.EOption
+func compress(content, history []byte) ([]byte, error) {
+	pair := <-encoders
+	defer func() { encoders <- pair }()
+	encoder, level, options := &pair.without, zstd.SpeedBetterCompression, []zstd.EOption(nil)
 	if len(history) > 0 {
-		dictionary = append(dictionary, zstd.WithEncoderDictRaw(historyID, history))
+		// The better level takes twice as long to index the history, for a tenth less.
+		encoder, level, options = &pair.with, zstd.SpeedDefault, []zstd.EOption{zstd.WithEncoderDictRaw(historyID, history)}
 	}
 	var frame bytes.Buffer
 	var err error
-	tuned := tuning{level, len(history) > 0}
-	if set[tuned] == nil {
-		set[tuned], err = zstd.NewWriter(&frame, append(dictionary, zstd.WithEncoderLevel(level),
+	if *encoder == nil {
+		*encoder, err = zstd.NewWriter(&frame, append(options, zstd.WithEncoderLevel(level),
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowSize), zstd.WithLowerEncoderMem(true))...)
 	} else {
-		err = set[tuned].ResetWithOptions(&frame, dictionary...)
+		err = (*encoder).ResetWithOptions(&frame, options...)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// EncodeAll would index the history a second time.
-	_, err = set[tuned].Write(content)
-	err = errors.Join(err, set[tuned].Close())
+	_, err = (*encoder).Write(content)
+	err = errors.Join(err, (*encoder).Close())
 	return frame.Bytes(), err
 }
 
