@@ -20,6 +20,8 @@ type Redactor struct {
 	secrets *secrets
 	typing  *typing
 	sources *sources
+	// cookies holds what each name and value became.
+	cookies map[[2]string]string
 	// renamed maps the hash in an entry's old name to the one in its new name.
 	renamed map[string]string
 	// learning is set during the first of two passes, whose output is thrown away.
@@ -37,6 +39,7 @@ func New(cfg config.Redact, getenv func(string) string) *Redactor {
 		secrets: newSecrets(),
 		typing:  newTyping(),
 		sources: &sources{keepLiterals: cfg.KeepSourceLiterals, lines: map[string]string{}},
+		cookies: map[[2]string]string{},
 		renamed: map[string]string{},
 	}
 	for _, name := range cfg.Env {

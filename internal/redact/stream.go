@@ -55,7 +55,7 @@ func (r *Redactor) rewrite(entry *bundle.Entry, split bufio.SplitFunc, change fu
 	}
 	defer source.Close()
 	parts := bufio.NewScanner(source)
-	parts.Buffer(make([]byte, min(entry.Size+1, 256<<10)), longestEvent)
+	parts.Buffer(make([]byte, min(entry.Size+1, 64<<10)), longestEvent)
 	parts.Split(split)
 
 	var out *spool

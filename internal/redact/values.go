@@ -62,19 +62,22 @@ var pathLike = regexp.MustCompile(`^[#.]?/[a-z0-9/._-]*$`)
 
 func isASCIIWordRune(r rune) bool { return r < 0x80 && isWordRune(r) }
 
-// publicKeyHeader matches headers that end in "key" and open nothing.
-var publicKeyHeader = regexp.MustCompile(`(?i)(?:websocket|idempotency|surrogate|cache|public)-key$`)
+var (
+	keyHeader = regexp.MustCompile(`(?i)-key$`)
+	// publicKeyHeader matches those of them that open nothing.
+	publicKeyHeader = regexp.MustCompile(`(?i)(?:websocket|idempotency|surrogate|cache|public)-key$`)
+)
 
 func (r *Redactor) header(name, value string) string {
 	verdict := r.keys.judge(name)
-	switch lower := strings.ToLower(name); {
+	switch {
 	case verdict == allowed:
 		return value
-	case lower == "cookie":
+	case strings.EqualFold(name, "cookie"):
 		return r.cookieList(value, ";", false)
-	case lower == "set-cookie":
+	case strings.EqualFold(name, "set-cookie"):
 		return r.cookieList(value, "\n", true)
-	case verdict >= surely, strings.HasSuffix(lower, "-key") && !publicKeyHeader.MatchString(lower):
+	case verdict >= surely, verdict == inURLOnly && keyHeader.MatchString(name) && !publicKeyHeader.MatchString(name):
 		return r.authorization(name, value)
 	}
 	return r.assignments(r.pair(name, value, inPage), inPage)
@@ -114,8 +117,19 @@ var (
 	signInCookie     = regexp.MustCompile(`(?i)sess|auth|token|login|remember`)
 )
 
-// cookie masks every cookie, but looks elsewhere only for those that could identify a session.
+// cookie judges each cookie once: every request repeats them.
 func (r *Redactor) cookie(name, value string) string {
+	masked, ok := r.cookies[[2]string{name, value}]
+	if !ok {
+		name, value = strings.Clone(name), strings.Clone(value)
+		masked = r.newCookie(name, value)
+		r.cookies[[2]string{name, value}] = masked
+	}
+	return masked
+}
+
+// newCookie masks every cookie, but looks elsewhere only for those that could identify a session.
+func (r *Redactor) newCookie(name, value string) string {
 	verdict := r.keys.judge(name)
 	if verdict == allowed {
 		return value

@@ -19,8 +19,10 @@ import (
 var (
 	permissive = []string{"Apache-2.0", "BSD-0-Clause", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT", "Zlib"}
 	// fileLevel licences bind only their own files, whose source a release must point to.
-	fileLevel   = []string{"MPL-2.0"}
-	licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
+	fileLevel = []string{"MPL-2.0"}
+	// forDocuments licences cover a module's manual, which is not built in.
+	forDocuments = []string{"CC-BY-4.0"}
+	licenceFile  = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 )
 
 func main() {
@@ -80,7 +82,7 @@ func check(text []byte) error {
 		return fmt.Errorf("no licence was recognised")
 	}
 	for _, match := range matches {
-		if !slices.Contains(permissive, match.ID) && !slices.Contains(fileLevel, match.ID) {
+		if !slices.Contains(slices.Concat(permissive, fileLevel, forDocuments), match.ID) {
 			return fmt.Errorf("its licence, %s, is not one of those allowed", match.ID)
 		}
 	}
