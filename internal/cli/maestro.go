@@ -39,16 +39,19 @@ func (a *app) shimMaestro(ctx context.Context, l *lane.Lane, call maestro.Call) 
 	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	m := lane.Maestro{Lane: l, Environ: a.Environ, Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr}
-	if !call.IsTest() {
+	var err error
+	if call.IsTest() {
+		if m.Recorder, err = a.recorder(ctx); err != nil {
+			a.report(err)
+			a.notes.Printf("Maestro will run, but its evidence CANNOT BE STORED: its output stays where Maestro puts it, for `evidence import`.\n")
+		}
+	}
+	if m.Recorder == nil {
 		code, err := m.Pass(running, call)
 		if err != nil {
 			return err
 		}
 		return exitWith(code)
-	}
-	var err error
-	if m.Recorder, err = a.recorder(ctx); err != nil {
-		return err
 	}
 	m.Run, m.Build = a.runID(""), a.build(ctx, "")
 	result, err := m.Test(running, call)

@@ -48,7 +48,7 @@ func (s *stage) perform() {
 	s.say("Three red tests, one problem, and not the build's fault. The gate neither passes nor blames it.")
 	s.evidence(problem.CannotTell, "gate", "--build", "1.3")
 
-	s.tell(Line{Heading: "Friday: a customer says that \"Sort by price\" puts $110 before $24"})
+	s.tell(Line{Heading: "Friday: a customer says that \"Sort by price\" puts $115 before $12"})
 	s.say("The test called \"sorts by price\" was green. It never looks at the order, so we write a rule:")
 	s.configure(before + rule)
 	s.tell(Line{File: strings.TrimRight(rule, "\n")})
@@ -80,7 +80,7 @@ func (s *stage) deploy(build string, want problem.Code, bugs ...shop.Bug) {
 	args := []string{"exec", "--build", build, "--", "npx", "playwright", "test"}
 	s.command(want, []string{fmt.Sprint("EXPECT_TIMEOUT=", patience.Milliseconds())}, args, func(_, stderr string) string {
 		summary, _, _ := strings.Cut(stderr, "\nNext:")
-		return summary
+		return summary[max(0, strings.Index(summary, "evidence: ")):]
 	})
 }
 

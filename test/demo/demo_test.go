@@ -31,7 +31,7 @@ func TestTheDemoTellsItsStory(t *testing.T) {
 		"stored for build 1.0: 3 passed", "stored for build 1.1: 3 passed",
 		"2 passed, 1 failed", "cause test", "POST /api/checkout", "$ evidence diff", "First divergence",
 		"3 failed", "cause infrastructure", "$ evidence gate --build 1.3", "(exit code 3)",
-		"check: ascending(", "$ evidence checked", "(exit code 3)", "$ evidence backtest", "$24.00",
+		"check: ascending(", "$ evidence checked", "(exit code 3)", "$ evidence backtest", "($12.00) is below", "Last clean build:  1.0", "First bad build:   1.1",
 		"stored for build 1.4: 3 passed", "$ evidence gate --build 1.4", "EVIDENCE_SERVER= evidence open --project " + demo.Project,
 	} {
 		var found bool

@@ -22,10 +22,10 @@ var commandsHead = regexp.MustCompile(`^\[\s*\{\s*"(command|metadata)"\s*:\s*\{`
 // standsForFlow matches a flow's commands, or the log of one that never ended.
 func standsForFlow(file *source.File) bool {
 	dir, name := filepath.Split(file.Path)
-	switch {
-	case name == commandsName:
+	switch name {
+	case commandsName:
 		return commandsHead.MatchString(file.Head()) || exists(filepath.Join(dir, flowLogName))
-	case name == "maestro.log":
+	case "maestro.log":
 		return filepath.Base(dir) == "logs" && !exists(filepath.Join(dir, "..", commandsName))
 	}
 	return flatCommands.MatchString(name)

@@ -63,8 +63,8 @@ func readTree(root string) (*tree, error) {
 	}
 	t := &tree{root: root, modified: map[string]time.Time{}}
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == "node_modules" {
-			return fs.SkipDir
+		if path != root && entry.IsDir() && (err != nil || entry.Name() == "node_modules" || entry.Name() == ".git") {
+			return fs.SkipDir // Maestro's output may lie among other things, which need not be readable.
 		}
 		if err != nil || !entry.Type().IsRegular() {
 			return err
