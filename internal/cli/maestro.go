@@ -92,11 +92,11 @@ func (a *app) runMaestroFlow(ctx context.Context, path string, variables []strin
 	}
 	ran := struct {
 		*attempt.Manifest
-		Output string `json:"output"`
-		Kept   string `json:"kept,omitempty"`
+		Output     string `json:"output"`
+		FailureDir string `json:"failure_dir,omitempty"`
 	}{Manifest: result.Attempts[0].Manifest, Output: result.Folder}
 	if kept != nil {
-		ran.Kept = kept.Path
+		ran.FailureDir = kept.Path
 		for _, note := range kept.Notes {
 			a.notes.Printf("%s\n", note)
 		}
@@ -109,10 +109,13 @@ func (a *app) runMaestroFlow(ctx context.Context, path string, variables []strin
 	}); err != nil {
 		return err
 	}
-	if err == nil && !ran.Green() {
+	switch {
+	case err != nil || ran.Green():
+		return err
+	case ran.Outcome == attempt.Passed || ran.Cause != nil && ran.Cause.Kind != attempt.CauseInfrastructure:
 		return problem.Exit(problem.No)
 	}
-	return err
+	return problem.Exit(problem.CannotTell)
 }
 
 func (a *app) findMaestro() string { return lane.FindMaestro(a.Environ) }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
+
+	"evidence/internal/config"
 )
 
 // callLimit bounds a call that should be quick: adb and simctl can both hang on a device that is going away.
@@ -18,15 +19,15 @@ const callLimit = 45 * time.Second
 // Tools are the outside programs that drive devices. A path is "" where the program is missing.
 type Tools struct {
 	ADB, Xcrun, FFmpeg string
-	environ            []string
+	environ            config.Environ
 }
 
 // FindTools looks on the PATH of environ, and for adb also in the Android SDK. The programs will run with environ.
 func FindTools(environ []string) Tools {
 	t := Tools{environ: environ}
-	path := filepath.SplitList(t.getenv("PATH"))
+	path := filepath.SplitList(t.environ.Get("PATH"))
 	t.Xcrun, t.FFmpeg = LookIn(path, "xcrun"), LookIn(path, "ffmpeg")
-	for _, sdk := range []string{t.getenv("ANDROID_HOME"), t.getenv("ANDROID_SDK_ROOT")} {
+	for _, sdk := range []string{t.environ.Get("ANDROID_HOME"), t.environ.Get("ANDROID_SDK_ROOT")} {
 		if sdk != "" {
 			path = append(path, filepath.Join(sdk, "platform-tools"))
 		}
@@ -40,15 +41,6 @@ func LookIn(dirs []string, name string) string {
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
 			return path
-		}
-	}
-	return ""
-}
-
-func (t Tools) getenv(name string) string {
-	for _, pair := range slices.Backward(t.environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
 		}
 	}
 	return ""

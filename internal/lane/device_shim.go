@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"evidence/internal/config"
 	"evidence/internal/record/maestro"
 )
 
@@ -37,7 +38,7 @@ func installShims(l *Lane, environ []string) error {
 
 // FindMaestro returns the path of the real Maestro, or "".
 func FindMaestro(environ []string) string {
-	return maestro.Locate(func(name string) string { return lookup(environ, name) }, pathWithoutShims(environ))
+	return maestro.Locate(config.Environ(environ).Get, pathWithoutShims(environ))
 }
 
 func pathWithoutShims(environ []string) []string {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"evidence/internal/device"
-	"evidence/internal/record/maestro"
+	"evidence/internal/disk"
 )
 
 const deviceLog = "device.log"
@@ -104,7 +104,7 @@ func (t *deviceTarget) Logs(ctx context.Context, c *Capture) error { return t.wr
 
 func (t *deviceTarget) writeLog(ctx context.Context, c *Capture, dir string) error {
 	window := device.Window{From: c.Since, To: time.Now()}
-	return writeFile(filepath.Join(c.Dir, dir, deviceLog), func(w io.Writer) (err error) {
+	return disk.Write(filepath.Join(c.Dir, dir, deviceLog), func(w io.Writer) (err error) {
 		var gaps []string
 		buffered := bufio.NewWriter(w)
 		if t.collected && t.lane.Device.info().Platform == device.Android {
@@ -123,11 +123,11 @@ func (t *deviceTarget) writeFlows(c *Capture, dir string) error {
 	if err := os.MkdirAll(filepath.Join(root, "screenshots"), 0o700); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(root, flowsName), func(w io.Writer) error {
+	return disk.Write(filepath.Join(root, flowsName), func(w io.Writer) error {
 		for _, flow := range t.lane.flowsSince(c.Since) {
 			for i, source := range flow.Screenshots {
 				flow.Screenshots[i] = freeName(root, filepath.Join("screenshots", filepath.Base(source)))
-				if err := maestro.CopyFile(source, filepath.Join(root, flow.Screenshots[i])); err != nil {
+				if err := disk.Copy(source, filepath.Join(root, flow.Screenshots[i])); err != nil {
 					c.Notef("a screenshot of %s is missing: %v", flow.Flow, err)
 				}
 			}

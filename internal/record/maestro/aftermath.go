@@ -15,6 +15,7 @@ import (
 
 	"evidence/internal/attempt"
 	"evidence/internal/device"
+	"evidence/internal/disk"
 )
 
 // aftermath turns a finished run into attempts.
@@ -149,7 +150,7 @@ func (a *aftermath) askDevice(ctx context.Context, end *ending, scratch string) 
 		a.flows[len(a.flows)-1].files[screenshotName] = picture
 	}
 	log := filepath.Join(a.Folder, deviceLogName)
-	err := writeFile(log, func(w io.Writer) (err error) {
+	err := disk.Write(log, func(w io.Writer) (err error) {
 		buffered := bufio.NewWriter(w)
 		end.logGaps, err = a.Device.Log(ctx, a.Device.LogDir, a.window, buffered)
 		return errors.Join(err, buffered.Flush())
@@ -174,7 +175,7 @@ func (a *aftermath) shareOut(log, scratch string) error {
 	line, readErr := lines.ReadString('\n')
 	for i, f := range a.flows {
 		part := filepath.Join(scratch, fmt.Sprint(i))
-		err := writeFile(part, func(w io.Writer) error {
+		err := disk.Write(part, func(w io.Writer) error {
 			buffered := bufio.NewWriter(w)
 			for ; readErr == nil; line, readErr = lines.ReadString('\n') {
 				at, _ := device.SplitLine(line)

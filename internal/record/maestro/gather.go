@@ -2,13 +2,14 @@ package maestro
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
+
+	"evidence/internal/disk"
 )
 
 // runStamp is how Maestro names a run's folder, in local time.
@@ -96,39 +97,11 @@ func (g *gatherer) copy(source, name string) {
 		if err != nil {
 			return err
 		}
-		return CopyFile(path, filepath.Join(g.own, name, inside))
+		return disk.Copy(path, filepath.Join(g.own, name, inside))
 	})
 	if !errors.Is(err, fs.ErrNotExist) {
 		g.errs = append(g.errs, err)
 	}
-}
-
-// CopyFile copies a file to a path whose folders need not exist.
-func CopyFile(source, target string) error {
-	in, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	return writeFile(target, func(w io.Writer) error {
-		_, err := io.Copy(w, in)
-		return err
-	})
-}
-
-// writeFile replaces a file in one step, so that write may read the old one.
-func writeFile(path string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), path)
 }
 
 func exists(path string) bool {

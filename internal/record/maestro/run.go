@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"evidence/internal/attempt"
+	"evidence/internal/config"
 	"evidence/internal/device"
 	"evidence/internal/record"
 	"evidence/internal/terminal"
@@ -30,7 +31,7 @@ const (
 type Run struct {
 	Program string
 	Call    Call
-	Environ []string
+	Environ config.Environ
 	// Stdout and Stderr get what Maestro prints, as it prints it.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -108,7 +109,7 @@ func (r *Run) Do(ctx context.Context) (*Result, error) {
 // given returns the secrets of the command line and the environment.
 func (r *Run) given() secrets {
 	given := secrets{}
-	for _, pair := range slices.Concat(r.Call.variables, r.Environ) {
+	for _, pair := range slices.Concat(r.Call.variables, []string(r.Environ)) {
 		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "MAESTRO_") || slices.Contains(r.Call.variables, pair) {
 			given.add(name, value)
 		}

@@ -9,9 +9,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"evidence/internal/bundle"
+	"evidence/internal/disk"
 	"evidence/internal/redact"
 )
 
@@ -19,7 +19,7 @@ import (
 func (a *aftermath) scrub() error {
 	settings, _ := a.Recorder.Redaction()
 	hidden := a.hidden
-	redactor := redact.New(settings, a.getenv)
+	redactor := redact.New(settings, a.Environ.Get)
 	defer redactor.Close()
 	for _, name := range slices.Sorted(maps.Keys(hidden)) {
 		redactor.AddEverywhere(name, hidden[name])
@@ -35,15 +35,6 @@ func (a *aftermath) scrub() error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func (r *Run) getenv(name string) string {
-	for _, pair := range slices.Backward(r.Environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func scrubContent(file string, hidden secrets, redactor *redact.Redactor) error {
@@ -62,7 +53,7 @@ func scrubContent(file string, hidden secrets, redactor *redact.Redactor) error 
 	if entry, err = redactor.File(entry); err != nil || entry == original {
 		return err
 	}
-	return writeFile(file, func(w io.Writer) error {
+	return disk.Write(file, func(w io.Writer) error {
 		_, err := entry.WriteTo(w)
 		return err
 	})
