@@ -22,11 +22,11 @@ var profileCategories = []string{
 
 // StartProfile starts a DevTools performance trace. Chromium keeps it in a ring buffer.
 func (s *Session) StartProfile() error {
-	page, err := s.workingPage()
+	active, err := s.workingTab()
 	if err != nil {
 		return err
 	}
-	devtools, err := page.Context().Browser().NewBrowserCDPSession()
+	devtools, err := active.page.Context().Browser().NewBrowserCDPSession()
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (s *Session) Revive() (string, error) {
 		repair, err = "The last page had been closed, so another was opened", s.openPage(main)
 	case active.crashed.Load():
 		address = active.page.URL()
-		repair, err = "The page had crashed, so it was opened again", s.openPage(main)
+		repair, err = "The page had crashed or hung, so it was opened again", s.openPage(main)
 	case len(main.Pages()) == 0: // scripts count on the lane's context having a page
 		err = s.openPage(main)
 	}
@@ -46,6 +46,18 @@ func (s *Session) Revive() (string, error) {
 		return fmt.Sprintf("%s, but %s did not load", repair, address), nil //nolint:nilerr // the browser works
 	}
 	return repair + " at " + address, nil
+}
+
+// AbandonStuckPage has the next Revive replace the active page, if it gave no picture last time and still gives none.
+// Revive cannot do so unasked, since the page may only be waiting for a driver to answer its dialog.
+func (s *Session) AbandonStuckPage() {
+	active := s.activeTab()
+	if active == nil || !active.stuck.Load() {
+		return
+	}
+	if _, err := s.Screenshot(); err != nil {
+		active.crashed.Store(true)
+	}
 }
 
 // relaunch starts the driver afresh too, since it may be what died.

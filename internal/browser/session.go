@@ -145,12 +145,12 @@ func (s *Session) launch() error {
 
 // Visit opens an address in the active page.
 func (s *Session) Visit(address string) error {
-	page, err := s.workingPage()
+	active, err := s.workingTab()
 	if err != nil {
 		return err
 	}
 	s.logf("goto %s", address)
-	if _, err := page.Goto(address); err != nil {
+	if _, err := active.page.Goto(address); err != nil {
 		return errors.New(firstLine(err))
 	}
 	return nil

@@ -21,6 +21,8 @@ const blankURL = "about:blank"
 type tab struct {
 	page    playwright.Page
 	crashed atomic.Bool
+	// stuck is set while the page's last screenshot has timed out.
+	stuck atomic.Bool
 	// screencast is kept because only the object that started one can stop it.
 	screencast playwright.Screencast
 }
@@ -116,7 +118,7 @@ func (s *Session) raise(i int) {
 	}
 }
 
-func (s *Session) workingPage() (playwright.Page, error) {
+func (s *Session) workingTab() (*tab, error) {
 	const hint = "`evidence up` opens it again; the trace and the logs so far are kept"
 	s.followDevTools()
 	switch active := s.activeTab(); {
@@ -125,7 +127,7 @@ func (s *Session) workingPage() (playwright.Page, error) {
 	case active.crashed.Load():
 		return nil, problem.New(problem.No, "the page has crashed").WithHint(hint)
 	default:
-		return active.page, nil
+		return active, nil
 	}
 }
 
@@ -135,5 +137,8 @@ func idOf(object any) string { return reflect.ValueOf(object).Elem().FieldByName
 // firstLine leaves out the call log that Playwright adds to an error.
 func firstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
-	return strings.TrimPrefix(line, "playwright: ")
+	if _, reason, ok := strings.Cut(line, "playwright: "); ok {
+		return reason
+	}
+	return line
 }

@@ -46,14 +46,10 @@ func (s *Session) StartVideo(path string) error {
 	if err != nil {
 		return err
 	}
-	page, err := s.workingPage()
+	// A page that does not change sends no frame, so the first comes from a screenshot.
+	first, err := s.picture(playwright.ScreenshotTypeJpeg)
 	if err != nil {
 		return err
-	}
-	// A page that does not change sends no frame, so the first comes from a screenshot.
-	first, err := page.Screenshot(playwright.PageScreenshotOptions{Type: playwright.ScreenshotTypeJpeg, Timeout: new(pageTimeout), Caret: playwright.ScreenshotCaretInitial})
-	if err != nil {
-		return fmt.Errorf("the page gave no picture: %s", firstLine(err))
 	}
 	v := &video{path: path, stop: make(chan struct{}), followed: make(chan struct{}), fed: make(chan struct{})}
 	v.frame.Store(&first)

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"errors"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -9,24 +10,30 @@ import (
 )
 
 // pageTimeout is how long a page may take to show itself, in milliseconds.
-const pageTimeout = 15_000.0
+const pageTimeout = 20_000.0
 
 // Screenshot returns a PNG of the active page.
 func (s *Session) Screenshot() ([]byte, error) {
-	page, err := s.workingPage()
+	return s.picture(playwright.ScreenshotTypePng)
+}
+
+func (s *Session) picture(format *playwright.ScreenshotType) ([]byte, error) {
+	active, err := s.workingTab()
 	if err != nil {
 		return nil, err
 	}
-	picture, err := page.Screenshot(playwright.PageScreenshotOptions{Timeout: new(pageTimeout), Caret: playwright.ScreenshotCaretInitial})
+	// Hiding the caret, as Playwright does by default, would change the page under its driver.
+	picture, err := active.page.Screenshot(playwright.PageScreenshotOptions{Type: format, Timeout: new(pageTimeout), Caret: playwright.ScreenshotCaretInitial})
+	active.stuck.Store(errors.Is(err, playwright.ErrTimeout))
 	if err == nil {
 		return picture, nil
 	}
 	s.noticeLostDriver()
-	if _, gone := s.workingPage(); gone != nil {
+	if _, gone := s.workingTab(); gone != nil {
 		return nil, gone
 	}
 	return nil, problem.New(problem.No, "the page gave no picture: %s", firstLine(err)).
-		WithHint("answer any dialog that it shows; if its script never stops, close the page")
+		WithHint("answer any dialog that it shows; if it hangs, `evidence up` opens it again")
 }
 
 // View is a page as it looked and read.
@@ -60,13 +67,13 @@ func (s *Session) view() *View {
 		v.Gaps = append(v.Gaps, "no screenshot and no page: "+err.Error())
 		return v
 	}
-	page, err := s.workingPage()
+	active, err := s.workingTab()
 	if err == nil {
-		v.URL = page.URL()
-		v.Outline, err = page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Timeout: new(pageTimeout)})
+		v.URL = active.page.URL()
+		v.Outline, err = active.page.AriaSnapshot(playwright.PageAriaSnapshotOptions{Timeout: new(pageTimeout)})
 	}
 	if err == nil {
-		v.Title, err = page.Title()
+		v.Title, err = active.page.Title()
 	}
 	if err != nil {
 		v.Gaps = append(v.Gaps, "no text of the page: "+firstLine(err))

@@ -78,6 +78,15 @@ func (d *daemon) bringUp(ctx context.Context, options UpOptions, first bool, pro
 		}
 		address = cmp.Or(address, d.lane().URL)
 	}
+	return d.showPage(ctx, address, progress)
+}
+
+// showPage mends the targets, and opens address in the browser unless it is "".
+func (d *daemon) showPage(ctx context.Context, address string, progress io.Writer) error {
+	b, hasBrowser := d.target(KindBrowser).(*browserTarget)
+	if hasBrowser {
+		b.session.AbandonStuckPage()
+	}
 	repairs, err := d.ready(ctx)
 	if err != nil {
 		return err
@@ -85,7 +94,7 @@ func (d *daemon) bringUp(ctx context.Context, options UpOptions, first bool, pro
 	for _, note := range repairs.Notes {
 		fmt.Fprintln(progress, note)
 	}
-	if b, ok := d.target(KindBrowser).(*browserTarget); ok && address != "" {
+	if hasBrowser && address != "" {
 		if err := b.session.Visit(address); err != nil {
 			fmt.Fprintf(progress, "The browser is up, but the page did not load: %s\n", d.lane().redactText(err.Error()))
 		}
