@@ -151,6 +151,9 @@ func (a *app) gateAfterExec(ctx context.Context, s *execSummary, set *rules.Set,
 	if s.Build == attempt.UnknownBuild {
 		options.Run = s.Run // other runs of no known build tested who knows what
 	}
+	if options.Unpushed, err = a.unpushed(ctx); err != nil {
+		return nil, err
+	}
 	answer, err := query.Gate(ctx, from, options)
 	if err != nil || answer.Verdict != query.GateGreen {
 		return answer, err

@@ -3,12 +3,14 @@ package record
 import (
 	"context"
 
+	"evidence/internal/archive"
 	"evidence/internal/attempt"
 )
 
 // sender is an archive that passes its attempts on, as to a team server.
 type sender interface {
 	Send(ctx context.Context, id string) error
+	WithServer() archive.Archive
 }
 
 // cameAgain answers for an attempt that is stored already, and passes it on: it may have been stored before there was a server.

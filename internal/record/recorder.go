@@ -48,8 +48,13 @@ func New(options Options) (*Recorder, error) {
 	return &Recorder{options: options, rules: set, run: NewRunID()}, nil
 }
 
-// Archive is where the recorder stores.
-func (r *Recorder) Archive() archive.Archive { return r.options.Archive }
+// Archive is where the recorder stores. With a team server, an id also finds the attempts there.
+func (r *Recorder) Archive() archive.Archive {
+	if onward, ok := r.options.Archive.(sender); ok {
+		return onward.WithServer()
+	}
+	return r.options.Archive
+}
 
 // Record stores an attempt and returns its manifest once it is durable.
 // For an attempt that is already stored, from whichever source, it returns the stored manifest and added is false.

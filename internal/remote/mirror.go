@@ -50,14 +50,6 @@ func (m *Mirror) Put(ctx context.Context, manifest *attempt.Manifest, files map[
 	return added, nil
 }
 
-// Annotate implements archive.Writer.
-func (m *Mirror) Annotate(ctx context.Context, id string, note attempt.Note) error {
-	if err := m.Archive.Annotate(ctx, id, note); err != nil {
-		return err
-	}
-	return m.Send(ctx, id)
-}
-
 // Send pushes an attempt that is already stored, such as one imported again.
 func (m *Mirror) Send(ctx context.Context, id string) error {
 	record, err := m.Archive.Attempt(ctx, id)

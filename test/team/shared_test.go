@@ -19,6 +19,7 @@ import (
 
 	"evidence/internal/attempt"
 	"evidence/internal/store"
+	"evidence/internal/store/storetest"
 	"evidence/internal/testkit"
 	"evidence/test/team/scenario"
 )
@@ -32,6 +33,9 @@ type backEnds struct {
 func TestOnPostgreSQLAndS3(t *testing.T) {
 	t.Parallel()
 	b := backEnds{testkit.StartPostgres(t), testkit.StartS3(t)}
+	t.Run("the store's conformance suite", func(t *testing.T) {
+		storetest.Run(t, storetest.Backend{NewObjects: b.newObjects, NewIndex: b.newIndex})
+	})
 	t.Run("servers that start together migrate once", b.startingTogether)
 	t.Run("a lock is held by one, until PostgreSQL restarts", b.locks)
 	t.Run("health follows the database", b.health)
@@ -44,6 +48,17 @@ func TestOnPostgreSQLAndS3(t *testing.T) {
 }
 
 func noEnv(string) string { return "" }
+
+func (b backEnds) newObjects(t *testing.T) store.Objects {
+	objects, err := store.OpenBucket(t.Context(), b.s3.NewFolder(), noEnv)
+	testkit.Must(t, err)
+	return objects
+}
+
+func (b backEnds) newIndex(*testing.T) func(context.Context) (store.Database, error) {
+	database := b.postgres.NewDatabase()
+	return func(ctx context.Context) (store.Database, error) { return store.OpenPostgres(ctx, database) }
+}
 
 func (b backEnds) startingTogether(t *testing.T) {
 	database, bucket := b.postgres.NewDatabase(), b.s3.NewFolder()
