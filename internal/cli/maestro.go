@@ -109,13 +109,10 @@ func (a *app) runMaestroFlow(ctx context.Context, path string, variables []strin
 	}); err != nil {
 		return err
 	}
-	switch {
-	case err != nil || ran.Green():
-		return err
-	case ran.Outcome == attempt.Passed || ran.Cause != nil && ran.Cause.Kind != attempt.CauseInfrastructure:
+	if err == nil && !ran.Green() {
 		return problem.Exit(problem.No)
 	}
-	return problem.Exit(problem.CannotTell)
+	return err
 }
 
 func (a *app) findMaestro() string { return lane.FindMaestro(a.Environ) }

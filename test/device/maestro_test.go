@@ -54,7 +54,7 @@ func TestRunTellsACrashFromALostDevice(t *testing.T) {
 	a.Expect(3, "checked", "no_console_errors", "--build", "crashes")
 
 	a.flow("pay.yaml", "tapOn: Unplug")
-	testkit.Contains(t, a.Expect(3, "run", "pay.yaml", "--build", "unplugged").Stdout, "cause infrastructure")
+	testkit.Contains(t, a.Expect(1, "run", "pay.yaml", "--build", "unplugged").Stdout, "cause infrastructure")
 	a.Expect(3, "gate", "--build", "unplugged")
 	testkit.Contains(t, a.Expect(3, "screenshot").Stderr, "the device is offline")
 }
