@@ -4,6 +4,7 @@ package record_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 
 	"evidence/internal/attempt"
 	"evidence/internal/testkit"
@@ -100,4 +103,31 @@ func TestExecPassesOnEachSignalOnce(t *testing.T) {
 			equal(t, "signals", read(t, filepath.Join(u.Dir, "got")), "INT ")
 		})
 	}
+}
+
+func TestExecAtATerminal(t *testing.T) {
+	u := testkit.NewUser(t)
+	cmd := u.Command("exec", "--", "node", "-e", `
+		const fs = require('node:fs');
+		let interrupts = 0;
+		process.on('SIGINT', () => fs.writeFileSync('got', String(++interrupts)));
+		process.stdin.on('data', line => {
+			console.log(['width', process.stdout.columns, 'interrupts', interrupts, 'typed', String(line).trim()].join(' '));
+			process.exit(5);
+		});
+		fs.writeFileSync('ready', '');`)
+	keyboard, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 91})
+	testkit.Must(t, err)
+	defer keyboard.Close()
+	waitFor(t, "the command", func() bool { return exists(u, "ready") })
+	fmt.Fprint(keyboard, "\x03")
+	waitFor(t, "Ctrl-C", func() bool { return exists(u, "got") })
+	fmt.Fprint(keyboard, "hello\n")
+	screen, _ := io.ReadAll(keyboard) // it ends in an error on Linux
+	_ = cmd.Wait()
+
+	const said = "width 91 interrupts 1 typed hello"
+	equal(t, "exit code", cmd.ProcessState.ExitCode(), 5)
+	testkit.Contains(t, string(screen), said+"\r\n")
+	testkit.Contains(t, u.Expect(0, "get", stored(u)[0].ID, "output.txt").Stdout, said)
 }

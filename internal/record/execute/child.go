@@ -43,9 +43,7 @@ func start(options Options) (*child, error) {
 			end.Close()
 		}
 	}()
-	if err := c.teeOutput(options); err != nil {
-		return nil, err
-	}
+	c.teeOutput(options)
 	c.atTerminal = slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) })
 	c.prepare()
 	switch err := c.cmd.Start(); {

@@ -3,10 +3,14 @@
 package execute
 
 import (
+	"errors"
 	"os"
+	"os/signal"
 	"syscall"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 var relayedSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
@@ -36,6 +40,32 @@ func inForeground() bool {
 	defer tty.Close()
 	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
 	return err == nil && group == syscall.Getpgrp()
+}
+
+// terminalLike opens a pseudo-terminal that has the size of model until done is closed.
+// It is raw, since model does the translating. Input and signals still come from the real terminal.
+func terminalLike(model *os.File, done <-chan struct{}) (r, w *os.File, err error) {
+	if r, w, err = pty.Open(); err != nil {
+		return nil, nil, err
+	}
+	if _, err := term.MakeRaw(int(w.Fd())); err != nil {
+		return nil, nil, errors.Join(err, r.Close(), w.Close())
+	}
+	_ = pty.InheritSize(model, r)
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	go func() {
+		defer signal.Stop(resized)
+		for {
+			select {
+			case <-resized:
+				_ = pty.InheritSize(model, r)
+			case <-done:
+				return
+			}
+		}
+	}()
+	return r, w, nil
 }
 
 // exitCodeOf reports death by a signal as shells do.

@@ -20,7 +20,7 @@ type Options struct {
 	Argv, Env      []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Copy, if set, also gets the output that does not go to a terminal, from two goroutines.
+	// Copy, if set, also gets the output, from two goroutines.
 	Copy       io.Writer
 	Build, Run string
 	// Light leaves out the screencast.

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
@@ -11,46 +12,43 @@ import (
 
 // tee passes one of the command's streams on, and copies it.
 type tee struct {
-	pipe     *os.File
 	to, copy io.Writer
 	writing  atomic.Bool
 	done     chan struct{}
 }
 
-// teeOutput gives the command its output streams. A terminal is handed over as it is and not copied,
-// since a pipe in its place would change what the command prints.
-func (c *child) teeOutput(options Options) (err error) {
-	if c.cmd.Stdout, err = c.teeStream(options.Stdout, options.Copy); err != nil {
-		return err
-	}
+// teeOutput gives the command its output streams.
+func (c *child) teeOutput(options Options) {
+	c.cmd.Stdout = c.teeStream(options.Stdout, options.Copy)
 	if sameFile(options.Stdout, options.Stderr) {
 		c.cmd.Stderr = c.cmd.Stdout // one pipe keeps the lines of both in order
-		return nil
+	} else {
+		c.cmd.Stderr = c.teeStream(options.Stderr, options.Copy)
 	}
-	c.cmd.Stderr, err = c.teeStream(options.Stderr, options.Copy)
-	return err
 }
 
-func (c *child) teeStream(to, copyTo io.Writer) (io.Writer, error) {
+func (c *child) teeStream(to, copyTo io.Writer) io.Writer {
 	if copyTo == nil {
-		return to, nil
+		return to
 	}
+	t := &tee{to: to, copy: copyTo, done: make(chan struct{})}
+	open := os.Pipe
 	if terminal.IsTerminal(to) {
-		_, err := io.WriteString(copyTo, "(What the command printed to the terminal is not kept.)\n")
-		return to, err
+		// A pipe in a terminal's place would change what the command prints.
+		open = func() (_, _ *os.File, _ error) { return terminalLike(to.(*os.File), t.done) }
 	}
-	r, w, err := os.Pipe()
+	r, w, err := open()
 	if err != nil {
-		return nil, err
+		fmt.Fprintf(copyTo, "(The command's output could not be kept: %v)\n", err)
+		return to
 	}
-	t := &tee{pipe: r, to: to, copy: copyTo, done: make(chan struct{})}
 	c.tees, c.pipeEnds = append(c.tees, t), append(c.pipeEnds, w)
 	go func() {
 		defer close(t.done)
 		defer r.Close()
 		_, _ = io.Copy(t, r)
 	}()
-	return w, nil
+	return w
 }
 
 func (t *tee) Write(p []byte) (int, error) {
