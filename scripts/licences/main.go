@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	permissive = []string{"Apache-2.0", "BSD-0-Clause", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT", "Zlib"}
+	permissive = []string{"Apache-2.0", "BSD-0-Clause", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT", "MIT-0", "Zlib"}
 	// fileLevel licences bind only their own files, whose source a release must point to.
 	fileLevel = []string{"MPL-2.0"}
 	// forDocuments licences cover a module's manual, which is not built in.
