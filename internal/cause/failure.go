@@ -105,6 +105,7 @@ func raisedBy(t *trace.Trace, message string) *trace.Step {
 var (
 	errorPrefix    = regexp.MustCompile(`^(Error|TimeoutError): *`)
 	fromPlaywright = regexp.MustCompile(`(?i)timeout|timed out|expect|Call log:`)
+	notFound       = regexp.MustCompile(`(?m)^Error: element\(s\) not found`)
 	valueLine      = regexp.MustCompile(`(?m)^\s*(Expected|Received)(?: string| substring| pattern| value| length)?: +(.+)$`)
 )
 
@@ -152,6 +153,8 @@ func (f *failure) describe() string {
 	what := terminal.Clip(cmp.Or(headline(f.message), "the attempt failed with no message"), 200)
 	if expected, received := f.values(); expected != "" && received != "" {
 		what = fmt.Sprintf("expected %s, received %s", expected, received)
+	} else if notFound.MatchString(f.message) {
+		what = "the element was not found"
 	}
 	if f.n == 0 {
 		return what

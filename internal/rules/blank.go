@@ -22,8 +22,10 @@ func (c *checker) blankPage(r *rule, m *moment) outcome {
 		}
 		return visibility == page.Visible
 	}
-	if slices.ContainsFunc(p.Texts(), func(text page.Text) bool { return shows(text.Parent) }) {
-		return outcome{examined: 1}
+	for text := range p.TextsWhere(func(string) bool { return true }) {
+		if shows(text.Parent) {
+			return outcome{examined: 1}
+		}
 	}
 	things, _ := p.Select(drawn) // a constant that parses
 	switch document := m.Response(m.URL); {

@@ -13,6 +13,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/bundle"
 	"evidence/internal/cause"
+	"evidence/internal/page"
 	"evidence/internal/testkit"
 	"evidence/internal/trace"
 )
@@ -241,6 +242,17 @@ func TestPlaceholdersAreToldFromWords(t *testing.T) {
 	} {
 		if got := findPlaceholder(text); got != want {
 			t.Errorf("in %q found %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheQuickTextSearchFindsWhatTheFullWalkDoes(t *testing.T) {
+	for _, name := range []string{"samples/versions/1.66.1-test", "cases/rule-text-that-only-seems-unfilled", "cases/rule-all-prices-hidden", "cases/rule-undecided-item-matters"} {
+		recorded := readCase(t, name)
+		loaded, err := page.NewLoader(recorded).Load(recorded.Steps[len(recorded.Steps)-1].Settled)
+		testkit.Must(t, err)
+		if quick := slices.Collect(loaded.TextsWhere(func(string) bool { return true })); len(quick) == 0 || !slices.Equal(quick, loaded.Texts()) {
+			t.Errorf("%s: %v, want %v", name, quick, loaded.Texts())
 		}
 	}
 }

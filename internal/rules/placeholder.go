@@ -28,10 +28,14 @@ var (
 func (c *checker) placeholderText(r *rule, m *moment) outcome {
 	p, _ := c.page(m.Snapshot) // checkPage has loaded it
 	o := notChecked(p.Missing())
-	for _, text := range p.Texts() {
+	found := ""
+	suspect := func(text string) bool {
 		o.examined++
-		found := findPlaceholder(text.Text)
-		if found == "" || isCode(text.Parent) || c.typed(text.Text, found, m) || !r.ThirdParty && !c.inOwnFrame(text.Parent) {
+		found = findPlaceholder(text)
+		return found != ""
+	}
+	for text := range p.TextsWhere(suspect) {
+		if isCode(text.Parent) || c.typed(text.Text, found, m) || !r.ThirdParty && !c.inOwnFrame(text.Parent) {
 			continue
 		}
 		context := terminal.OneLine(text.Text)
