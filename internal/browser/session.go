@@ -44,6 +44,7 @@ type Session struct {
 	driver   *playwright.Playwright
 	listener net.Listener
 	done     chan struct{}
+	logged   chan []playwright.JSHandle
 
 	launching sync.Mutex // one repair at a time
 
@@ -78,6 +79,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{options: options, done: make(chan struct{}), traced: map[playwright.BrowserContext]string{}}
+	s.logged = make(chan []playwright.JSHandle, 10*recentMessages)
 	if _, err := InstallDriver(ctx, options.Progress); err != nil {
 		return nil, err
 	}
@@ -95,6 +97,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	}
 	go s.acceptClients()
 	go s.enforceDiskLimit()
+	go s.releaseLogged()
 	return s, os.Chmod(s.Endpoint(), 0o600)
 }
 

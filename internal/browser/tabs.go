@@ -1,9 +1,6 @@
 package browser
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -44,20 +41,8 @@ func (s *Session) watch(c playwright.BrowserContext) error {
 			s.logf("Chromium closed")
 		}
 	})
-	c.OnConsole(func(message playwright.ConsoleMessage) {
-		var place string
-		if at := message.Location(); at != nil && at.URL != "" {
-			place = fmt.Sprintf(" (%s:%d)", at.URL, at.LineNumber+1)
-		}
-		fmt.Fprintf(s.options.Console, "[%s] %s%s\n", message.Type(), message.Text(), place)
-	})
-	c.OnWebError(func(thrown playwright.WebError) {
-		text := thrown.Error().Error()
-		if known, ok := errors.AsType[*playwright.Error](thrown.Error()); ok {
-			text = cmp.Or(known.Stack, known.Message)
-		}
-		fmt.Fprintf(s.options.Console, "[exception] %s\n", text)
-	})
+	c.OnConsole(s.onConsole)
+	c.OnWebError(s.onException)
 	if s.options.CDPPort != 0 {
 		c.OnDialog(func(playwright.Dialog) {}) // or Playwright would dismiss it before a DevTools client could answer
 	}

@@ -12,6 +12,7 @@ import (
 	"evidence/internal/browser"
 	"evidence/internal/bundle"
 	"evidence/internal/config"
+	"evidence/internal/disk"
 )
 
 // The names in a failure's folder.
@@ -92,7 +93,7 @@ func (b *browserTarget) StopTrace(_ context.Context, c *Capture) error {
 	if c.Since.IsZero() {
 		return errNoTrace(KindBrowser)
 	}
-	return writeFile(filepath.Join(c.Dir, "trace.json"), func(w io.Writer) error {
+	return disk.Write(filepath.Join(c.Dir, "trace.json"), func(w io.Writer) error {
 		complete, err := b.session.StopProfile(w)
 		if err == nil && !complete {
 			c.Notef("the DevTools trace filled its buffer, so it lacks its earliest events")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"evidence/internal/bundle"
+	"evidence/internal/disk"
 	"evidence/internal/trace"
 )
 
@@ -75,7 +76,7 @@ func (c *Capture) writeTrace(dir string, since time.Time) error {
 		defer window.Close()
 		recorded = window
 	}
-	return writeFile(filepath.Join(dir, traceFileName), recorded.WriteZip)
+	return disk.Write(filepath.Join(dir, traceFileName), recorded.WriteZip)
 }
 
 func (c *Capture) openSecrets() (err error) {
@@ -102,7 +103,7 @@ func (c *Capture) redact() error {
 		if err != nil || clean == raw {
 			return err
 		}
-		return writeFile(path, func(w io.Writer) error {
+		return disk.Write(path, func(w io.Writer) error {
 			_, err := clean.WriteTo(w)
 			return err
 		})
@@ -178,19 +179,3 @@ func (l *Lane) publishFiles(c *Capture) (*Saved, error) {
 }
 
 func (l *Lane) videoDir(kind Kind) string { return l.Scratch("video-" + string(kind)) }
-
-// writeFile replaces path in one step, so write may read from it.
-func writeFile(path string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}

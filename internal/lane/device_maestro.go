@@ -76,7 +76,7 @@ func (m *Maestro) Test(ctx context.Context, call maestro.Call) (*maestro.Result,
 	log := l.OpenLog(driverLog)
 	defer log.Close()
 	run := maestro.Run{
-		Program: program, Call: call, Environ: environ, Folder: folder, Home: lookup(environ, "HOME"),
+		Program: program, Call: call, Environ: environ, Folder: folder, Home: config.Environ(environ).Get("HOME"),
 		Stdin: m.Stdin, Stdout: io.MultiWriter(log, m.Stdout), Stderr: io.MultiWriter(log, m.Stderr),
 		Recorder: m.Recorder, RunID: m.Run, Build: m.Build, Lane: l.ID,
 		Learn: func(name, value string) { errs = append(errs, l.rememberSecret(name, value)) },

@@ -42,7 +42,7 @@ func FindMaestro(environ []string) string {
 }
 
 func pathWithoutShims(environ []string) []string {
-	return slices.DeleteFunc(filepath.SplitList(lookup(environ, "PATH")), func(dir string) bool {
+	return slices.DeleteFunc(filepath.SplitList(config.Environ(environ).Get("PATH")), func(dir string) bool {
 		return exists(filepath.Join(dir, "..", "..", recordName))
 	})
 }
@@ -54,7 +54,7 @@ const linksName = "maestro-links"
 func (l *Lane) linkRun(output string, environ []string) error {
 	var errs []error
 	for variable, inside := range map[string]string{"HOME": ".maestro", "XDG_STATE_HOME": "maestro"} {
-		if base := lookup(environ, variable); filepath.IsAbs(base) {
+		if base := config.Environ(environ).Get(variable); filepath.IsAbs(base) {
 			errs = append(errs, l.link(output, filepath.Join(base, inside, "tests")))
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"evidence/internal/config"
 )
 
 // Env returns the variables that bind a command to the lane. Add them to environ.
@@ -33,11 +35,11 @@ func (l *Lane) Env(environ []string) []string {
 	}
 	env = slices.Concat(env, l.driverEnv(), deviceEnv(l))
 	if exists(l.binDir()) {
-		env = append(env, "PATH="+l.searchPath(lookup(environ, "PATH")))
+		env = append(env, "PATH="+l.searchPath(config.Environ(environ).Get("PATH")))
 	}
 
 	names := variableNames(env)
-	for _, name := range strings.Fields(lookup(environ, namesVariable)) {
+	for _, name := range strings.Fields(config.Environ(environ).Get(namesVariable)) {
 		if name != "PATH" && !slices.Contains(names, name) {
 			env = append(env, name+"=")
 		}
@@ -74,15 +76,6 @@ func variableNames(env []string) []string {
 		names[i], _, _ = strings.Cut(pair, "=")
 	}
 	return names
-}
-
-func lookup(environ []string, name string) string {
-	for _, pair := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

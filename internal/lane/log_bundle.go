@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"evidence/internal/disk"
 )
 
 const timelineName = "timeline.txt"
@@ -43,7 +45,7 @@ func (c *Capture) CopyLog(log, name string, since time.Time) error {
 	from := since.UTC().Format(LogTimeLayout)
 	var earliest string
 	var dropped bool
-	err := writeFile(filepath.Join(c.Dir, name), func(w io.Writer) error {
+	err := disk.Write(filepath.Join(c.Dir, name), func(w io.Writer) error {
 		out := bufio.NewWriter(w)
 		for _, part := range []string{path + olderSuffix, path} {
 			lines, err := openLines(part)
@@ -92,7 +94,7 @@ func writeTimeline(dir string) error {
 			logs, width = append(logs, lines), max(width, len(lines.source))
 		}
 	}
-	return writeFile(filepath.Join(dir, timelineName), func(w io.Writer) error {
+	return disk.Write(filepath.Join(dir, timelineName), func(w io.Writer) error {
 		out := bufio.NewWriter(w)
 		for len(logs) > 0 {
 			first := slices.MinFunc(logs, func(a, b *logLines) int { return strings.Compare(a.time, b.time) })

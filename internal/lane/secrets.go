@@ -10,6 +10,8 @@ import (
 
 	"evidence/internal/browser"
 	"evidence/internal/bundle"
+	"evidence/internal/config"
+	"evidence/internal/disk"
 	"evidence/internal/redact"
 )
 
@@ -61,7 +63,7 @@ func (l *Lane) rememberSecrets(environ []string) error {
 		return err
 	}
 	for _, name := range cfg.Redact.Env {
-		value := lookup(environ, name)
+		value := config.Environ(environ).Get(name)
 		if value == "" {
 			continue
 		}
@@ -75,7 +77,7 @@ func (l *Lane) rememberSecrets(environ []string) error {
 func (l *Lane) rememberSecret(name, value string) error {
 	pair := name + "=" + value
 	sum := sha256.Sum256([]byte(pair))
-	return writeFile(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {
+	return disk.Write(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {
 		_, err := io.WriteString(w, pair)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"evidence/internal/config"
 	"evidence/internal/problem"
 )
 
@@ -120,7 +121,7 @@ func spawnDaemon(b birth, environ []string) (*Lane, error) {
 
 // withoutLane drops the variables that another lane left in environ.
 func withoutLane(environ []string) []string {
-	inherited := " " + lookup(environ, namesVariable) + " " + namesVariable + " "
+	inherited := " " + config.Environ(environ).Get(namesVariable) + " " + namesVariable + " "
 	var kept []string
 	for i, name := range variableNames(environ) {
 		if name == "PATH" || !strings.Contains(inherited, " "+name+" ") {
