@@ -152,7 +152,9 @@ func (a *app) printFlowStep(step *flow.Step, outcome play.StepOutcome) {
 	if shown.Value != "" && !strings.Contains(shown.Value, "${") && (step.Action == flow.Fill || step.Action == flow.Type || step.Action == flow.Cookie) {
 		shown.Value = "…"
 	}
-	shown.Headers, shown.Body = nil, ""
+	if shown.Headers, shown.Body = nil, ""; step.Action == flow.Headers {
+		shown.Headers = map[string]string{"…": "…"}
+	}
 	a.notes.Printf("  %s %s %s\n", mark, terminal.Clip(shown.String(), 120), terminal.Dim(took(outcome.Duration)))
 }
 

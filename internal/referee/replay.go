@@ -111,6 +111,9 @@ func (r *Referee) Replay(ctx context.Context, plan *Plan, options ReplayOptions)
 		}
 	}
 	result.conclude()
+	if l, err := r.Caller.Lane(); err == nil && l.URL != "" && strings.HasPrefix(result.Reason, infrastructure) && !strings.HasPrefix(l.URL, plan.flow.URL) {
+		result.Notes = append(result.Notes, "this folder's lane serves its app elsewhere: add --base-url "+l.URL)
+	}
 	if err := r.annotate(ctx, result); err != nil {
 		return nil, err
 	}

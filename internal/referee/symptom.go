@@ -153,12 +153,15 @@ func alike(a, b string) bool {
 var (
 	origins     = regexp.MustCompile(`https?://[^/\s"')]+`)
 	masks       = strings.NewReplacer(noise.ID, spec.Gap, noise.Time, spec.Gap, noise.Port, spec.Gap)
-	particulars = regexp.MustCompile(`"(\\.|[^"\\])*"|\([^()]*\)|[\d.,]*\d`)
+	particulars = regexp.MustCompile(`"(\\.|[^"\\])*"|\(([^()]|\([^()]*\))*\)|\S*\d\S*`)
+	// numbered matches an id in a path, but not the 10 of "3/10".
+	numbered = regexp.MustCompile(`(/\pL[\w-]*/)\d+\b`)
 )
 
 // withGaps leaves out of a message what differs between any two runs: the site's address, ids, times and secrets.
 func withGaps(message string) string {
-	return masks.Replace(noise.Mask(attempt.Placeholders.ReplaceAllString(origins.ReplaceAllString(message, spec.Gap), spec.Gap)))
+	message = numbered.ReplaceAllString(origins.ReplaceAllString(message, spec.Gap), "${1}"+spec.Gap)
+	return masks.Replace(noise.Mask(attempt.Placeholders.ReplaceAllString(message, spec.Gap)))
 }
 
 func steady(message string) string { return terminal.OneLine(withGaps(message)) }

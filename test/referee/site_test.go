@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -79,9 +78,7 @@ func (s *site) answerStock(answers ...string) {
 
 func read(t *testing.T, path ...string) string {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	testkit.Must(t, err)
-	return string(content)
+	return testkit.ReadFile(t, filepath.Join(path...))
 }
 
 // expectNowhere demands that no file below path, and no entry of a zip there, holds a secret.

@@ -107,26 +107,6 @@ func (d *decoder) text(e entry) (string, error) {
 	return "", d.Errorf(e.key, "%s takes one piece of text", e.name).WithHint(quoteHint)
 }
 
-// fieldOf finds the field of a struct that has a flow tag.
-func fieldOf(object reflect.Value, key string) reflect.Value {
-	for _, field := range reflect.VisibleFields(object.Type()) {
-		if field.Tag.Get("flow") == key {
-			return object.FieldByIndex(field.Index)
-		}
-	}
-	return reflect.Value{}
-}
-
-func keysOf(t reflect.Type) []string {
-	var keys []string
-	for _, field := range reflect.VisibleFields(t) {
-		if key := field.Tag.Get("flow"); key != "" {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 func (d *decoder) unknownKey(e entry, known []string) error {
 	hint := suggest.Hint(e.name, known, "the keys here are")
 	if e.value.Type() == ast.NullType && !strings.HasPrefix(hint, "did") {

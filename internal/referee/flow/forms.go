@@ -95,7 +95,10 @@ var forms = map[string]form{
 		needs: "target", oneOf: "values labels indexes", may: "frame force", example: `{target: "#size", value: large}`,
 		aliases: map[string]string{"value": "values", "option": "values", "label": "labels", "index": "indexes"},
 	},
-	Scroll: {oneOf: "target y x to", may: "frame", choices: map[string]string{"to": "top bottom"}, example: "bottom"},
+	Scroll: {
+		oneOf: "target y x to", may: "frame", example: "bottom",
+		aliases: map[string]string{"by": "y"}, choices: map[string]string{"to": "top bottom up down"},
+	},
 	Drag: {
 		needs: "target to", may: pointer + "to_x to_y", example: `{target: "#card", to: "#done"}`,
 		aliases: map[string]string{"from": "target", "source": "target"},

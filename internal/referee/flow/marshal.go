@@ -131,7 +131,7 @@ func jsonOf(value any) string {
 }
 
 var (
-	plainText    = regexp.MustCompile(`^(https?://[\w.:-]*\w)?[\pL/]([\pL\d_./=-]| [\pL\d])*$`)
+	plainText    = regexp.MustCompile(`^[\pL/]([\pL\d_./=-]| [\pL\d])*$`)
 	reservedWord = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
 )
 

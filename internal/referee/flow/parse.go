@@ -76,7 +76,7 @@ func (d *decoder) section(f *Flow, e entry) error {
 		})
 	}
 	field := fieldOf(reflect.ValueOf(f).Elem(), e.name)
-	if e.name == "" || !field.IsValid() {
+	if !field.IsValid() {
 		return d.unknownKey(e, append([]string{"steps", "mocks"}, keysOf(reflect.TypeFor[Flow]())...))
 	}
 	return d.set(field, e, choices[e.name])
@@ -131,11 +131,16 @@ func (d *decoder) step(item entry) ([]Step, error) {
 	if err := d.fill(&step, e, entries); err != nil {
 		return nil, err
 	}
+	if pixels := screenful[step.To]; step.Action == Scroll && pixels != 0 {
+		step.To, step.Y = "", &pixels
+	}
 	if mistake := step.mistake(); mistake != "" {
 		return nil, d.Errorf(e.key, "%s", mistake)
 	}
 	return []Step{step}, nil
 }
+
+var screenful = map[string]float64{"down": 600, "up": -600}
 
 // action finds the key that names a step's action, and the keys that were written beside it and not below.
 func (d *decoder) action(item entry) (action entry, beside []entry, err error) {
@@ -201,7 +206,7 @@ func shortKey(action, text string) string {
 	switch {
 	case action == Scroll && isNumber:
 		return "y"
-	case action == Scroll && (text == "top" || text == "bottom"):
+	case action == Scroll && slices.Contains(strings.Fields(forms[Scroll].choices["to"]), text):
 		return "to"
 	case action == Wait && isDuration:
 		return "duration"

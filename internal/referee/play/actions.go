@@ -75,8 +75,8 @@ func (m *move) point() error {
 	at, force, button := position(m.X, m.Y), set(m.Force), set(playwright.MouseButton(m.Button))
 	switch m.Action {
 	case flow.Dblclick:
-		return m.target().Dblclick(playwright.LocatorDblclickOptions{
-			Position: at, Force: force, Modifiers: held, Button: button, Delay: m.delay(), Timeout: m.timeout,
+		return m.on.Dblclick(m.InFrame(m.Target), playwright.PageDblclickOptions{ //nolint:staticcheck // Locator.Dblclick rejects all options
+			Strict: new(true), Position: at, Force: force, Modifiers: held, Button: button, Delay: m.delay(), Timeout: m.timeout,
 		})
 	case flow.Tap:
 		return m.target().Tap(playwright.LocatorTapOptions{Position: at, Force: force, Modifiers: held, Timeout: m.timeout})

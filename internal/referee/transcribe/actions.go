@@ -56,6 +56,9 @@ func (w *transcriber) navigation(recorded *trace.Step) (flow.Step, error) {
 	if step.Action == flow.Goto {
 		step.URL, err = w.site.address(recorded.Target)
 	}
+	if issued := w.issuedIn(recorded.Target, recorded.Before); err == nil && len(issued) > 0 {
+		return w.withoutTokens(step, issued, recorded.Before), nil
+	}
 	return step, err
 }
 

@@ -85,7 +85,7 @@ func (w *transcriber) resume(call *trace.Call, next *flow.Step) {
 		return
 	}
 	if address, err := w.site.address(call.Snapshots[0].URL); err == nil {
-		w.add(flow.Step{Action: flow.Goto, URL: address}, Source{})
+		w.add(w.withoutTokens(flow.Step{Action: flow.Goto, URL: address}, namesIn(address), nil), Source{})
 		w.notef("the recording began on %s, so the replay opens that page first, without what led there", call.Snapshots[0].URL)
 	}
 }
