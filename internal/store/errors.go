@@ -46,7 +46,7 @@ func explain(err error) error {
 		return err
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || isFullIndex(err):
 		return problem.New(problem.No, "the store's disk is full: %w", err).
-			WithHint("what was stored before is safe; free some space, or run `evidence gc`, and try again")
+			WithHint("what was stored before is safe; free some space and try again. With a few megabytes free, `evidence gc` can free more")
 	case isBrokenIndex(err):
 		return problem.New(problem.No, "the store's index is %w: %w", ErrDamaged, err).WithHint(rebuildHint)
 	case errors.Is(err, ErrDamaged):

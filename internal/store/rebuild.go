@@ -107,7 +107,7 @@ func (s *Store) rebuild(ctx context.Context) (*Report, error) {
 }
 
 func (s *Store) ensureMarker(ctx context.Context) (marker, error) {
-	found, err := s.readMarker(ctx)
+	found, err := readMarker(ctx, s.objects)
 	if err != nil || found.ID != "" {
 		return found, err
 	}

@@ -123,18 +123,33 @@ func (db *sqliteIndex) Check(ctx context.Context) error {
 	return nil
 }
 
-func (db *sqliteIndex) Close() error { return errors.Join(db.readers.Close(), db.writer.Close()) }
+// Close leaves SQLite's shared-memory file in place, so that the index can still be read once the disk is full.
+func (db *sqliteIndex) Close() error {
+	defer db.readers.Close()
+	if last, err := db.readers.Conn(context.Background()); err == nil {
+		defer last.Close()
+		_ = last.Raw(func(conn any) error { // without the file, the index is as sound
+			_, err := conn.(sqlite.FileControl).FileControlPersistWAL("main", 1)
+			return err
+		})
+		db.readers.SetMaxIdleConns(0)
+	}
+	return db.writer.Close()
+}
 
-// sqliteCode returns the primary result code in err's chain, or 0.
+// sqliteCode returns the extended result code in err's chain, or 0.
 func sqliteCode(err error) int {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code() & 0xff
+		return failure.Code()
 	}
 	return 0
 }
 
 func isBrokenIndex(err error) bool {
-	return sqliteCode(err) == sqlite3.SQLITE_CORRUPT || sqliteCode(err) == sqlite3.SQLITE_NOTADB
+	primary := sqliteCode(err) & 0xff
+	return primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB
 }
 
-func isFullIndex(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_FULL }
+func isFullIndex(err error) bool {
+	return sqliteCode(err) == sqlite3.SQLITE_FULL || sqliteCode(err) == sqlite3.SQLITE_IOERR_SHMSIZE
+}

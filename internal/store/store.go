@@ -59,6 +59,10 @@ func LocalDir(home string) string { return filepath.Join(home, "store") }
 // OpenLocal opens the embedded store in home, creating it if need be.
 func OpenLocal(ctx context.Context, home string) (*Store, error) {
 	dir := LocalDir(home)
+	// A newer store may have another index, which must not be touched.
+	if _, err := readMarker(ctx, Folder(dir)); err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	}
 	db, err := OpenSQLite(ctx, dir)
 	if err != nil {
 		return nil, explain(fmt.Errorf("open the store in %s: %w", dir, err))
@@ -78,7 +82,7 @@ func Open(ctx context.Context, db Database, objects Objects) (*Store, error) {
 func (s *Store) open(ctx context.Context) error {
 	// An index with no tables fails this query; any other cause fails again in setUp.
 	state, stateErr := readIndexState(ctx, s.db.Pool())
-	found, err := s.readMarker(ctx)
+	found, err := readMarker(ctx, s.objects)
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func (s *Store) open(ctx context.Context) error {
 		if state, err = s.setUp(ctx); err != nil {
 			return err
 		}
-		if found, err = s.readMarker(ctx); err != nil {
+		if found, err = readMarker(ctx, s.objects); err != nil {
 			return err
 		}
 	}
@@ -122,8 +126,8 @@ func (s *Store) setUp(ctx context.Context) (indexState, error) {
 }
 
 // readMarker returns the zero marker if there is none that can be read.
-func (s *Store) readMarker(ctx context.Context) (marker, error) {
-	data, err := s.objects.Get(ctx, markerObject)
+func readMarker(ctx context.Context, objects Objects) (marker, error) {
+	data, err := objects.Get(ctx, markerObject)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return marker{}, err
 	}

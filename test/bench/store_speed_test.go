@@ -1,0 +1,149 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"evidence/internal/attempt"
+	"evidence/internal/store"
+	"evidence/internal/store/pack"
+	"evidence/internal/store/storetest"
+	"evidence/internal/testkit"
+)
+
+// sideBySide runs things in turn, several times over, and returns the median time of each.
+func sideBySide(rounds int, things ...func()) []time.Duration {
+	times := make([][]time.Duration, len(things))
+	for range rounds {
+		for i, thing := range things {
+			start := time.Now()
+			thing()
+			times[i] = append(times[i], time.Since(start))
+		}
+	}
+	medians := make([]time.Duration, len(things))
+	for i := range times {
+		medians[i] = slices.Sorted(slices.Values(times[i]))[rounds/2]
+	}
+	return medians
+}
+
+func logTimeRow(t *testing.T, what string, ours, peer time.Duration, target float64) {
+	t.Helper()
+	ratio := float64(ours) / float64(peer)
+	verdict := "within"
+	if ratio > target {
+		verdict = "OVER"
+	}
+	t.Logf("%-52s %9v against %9v  %5.2f times, %s the target of %g", what, ours.Round(100*time.Microsecond), peer.Round(100*time.Microsecond), ratio, verdict, target)
+}
+
+func TestStoreSpeedAgainstUnzip(t *testing.T) {
+	zips := testkit.CorpusZips(t)
+	unzip := func(zips ...string) {
+		for _, zip := range zips {
+			testkit.Must(t, exec.Command("unzip", "-p", zip).Run())
+		}
+	}
+	var u *testkit.User
+	var imported []attempt.Manifest
+	times := sideBySide(3, func() {
+		u = testkit.NewUser(t)
+		imported = testkit.JSON[[]attempt.Manifest](u, 0, append([]string{"import"}, zips...)...)
+	}, func() { unzip(zips...) })
+	logTimeRow(t, "import the corpus / unzip -p", times[0], times[1], 5)
+	if len(imported) != len(zips) {
+		t.Fatalf("%d zips gave %d attempts", len(zips), len(imported))
+	}
+
+	// The last run has the longest chains.
+	for i := len(zips) - len(zips)/testkit.CorpusRuns; i < len(zips); i++ {
+		id := testkit.JSON[[]attempt.Manifest](u, 0, "import", zips[i])[0].ID
+		times := sideBySide(7, func() { u.Expect(0, "get", id, "trace.zip", "-o", "trace.zip") }, func() { unzip(zips[i]) })
+		logTimeRow(t, fmt.Sprintf("get %.36s / unzip -p", filepath.Base(filepath.Dir(zips[i]))), times[0], times[1], 10)
+	}
+}
+
+func TestStoreCostOfALongHistory(t *testing.T) {
+	const runs, chain = 1600, 32
+	s, err := store.OpenLocal(t.Context(), t.TempDir())
+	testkit.Must(t, err)
+	defer s.Close()
+	var writes, reads [runs / chain]time.Duration
+	for run := range runs {
+		sample := storetest.Traced("sorts", run)
+		times := sideBySide(1, func() { storetest.Put(t, s.Project("shop"), sample) },
+			func() { testkit.Must(t, storetest.ReadBack(t, s.Project("shop"), sample.Manifest)) })
+		writes[run/chain] += times[0] / chain
+		reads[run/chain] += times[1] / chain
+	}
+	logTimeRow(t, "store one of a test's last 32 of 1,600 / first 32", writes[len(writes)-1], writes[0], 2)
+	logTimeRow(t, "read one of a test's last 32 of 1,600 / first 32", reads[len(reads)-1], reads[0], 2)
+}
+
+// userWithAttempts writes records as the format specifies them and lets the store index them, which spares the syncs.
+// There are 500 tests, and a build has two runs of them. Each test has 10 steps on 4 pages, and 1 attempt in 50 fails.
+func userWithAttempts(t *testing.T, count int) (u *testkit.User, newest *attempt.Manifest) {
+	u = testkit.NewUser(t)
+	dir := filepath.Join(store.LocalDir(u.Home), "attempts")
+	testkit.Must(t, os.MkdirAll(dir, 0o700))
+	for i := range count {
+		newest = storetest.Bare(fmt.Sprintf("test %03d", i%500), i).Manifest
+		newest.Run, newest.Build = fmt.Sprint("run-", i/500), fmt.Sprint("build-", i/1000)
+		newest.Rules = map[string]attempt.Rule{"sorted": {Severity: attempt.SeverityError}, "no_console_errors": {Severity: attempt.SeverityError}}
+		if i%50 == 7 {
+			newest.Outcome = attempt.Failed
+		}
+		for n := range 10 {
+			newest.Steps = append(newest.Steps, attempt.Step{
+				N: n + 1, Title: "click", URL: fmt.Sprintf("https://shop.test/area-%d/page-%d", i%500, n%4),
+				Results: attempt.Results{Rules: map[string][]attempt.Finding{"sorted": {}, "no_console_errors": {}}},
+			})
+		}
+		record, err := pack.MarshalDocument(map[string]any{"project": "shop", "stored": time.Now(), "manifest": newest})
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, newest.ID), record, 0o600))
+	}
+	took := sideBySide(1, func() { u.Expect(0, "attempts") })[0]
+	t.Logf("%d attempts: the index was rebuilt in %v and takes %.1f MB", count, took.Round(time.Millisecond),
+		float64(duOf(t, filepath.Join(store.LocalDir(u.Home), "index.sqlite")))/1e6)
+	return u, newest
+}
+
+func TestStoreQueriesAt100000Attempts(t *testing.T) {
+	small, inSmall := userWithAttempts(t, 10_000)
+	large, inLarge := userWithAttempts(t, 100_000)
+	for _, args := range [][]string{
+		{"attempts"},
+		{"attempts", "--test", "test 123"},
+		{"attempts", "--test", "test"},
+		{"attempts", "--outcome", "failed"},
+		{"attempts", "--build", "build-3"},
+		{"show", "ID"},
+		{"checked", "sorted"},
+		{"checked", "sorted", "--url", "*/area-17/*"},
+		{"checked", "sorted", "--url", "*/area-17/*", "--build", "build-3"},
+		{"checked", "sorted", "--url", "*/nowhere"},
+	} {
+		ask := func(u *testkit.User, id string) func() {
+			args := slices.Clone(args)
+			if at := slices.Index(args, "ID"); at >= 0 {
+				args[at] = attempt.ShortID(id)
+			}
+			return func() {
+				if result := u.Run(args...); result.Stdout == "" {
+					t.Fatalf("%v: %s", args, result.Stderr)
+				}
+			}
+		}
+		times := sideBySide(11, ask(large, inLarge.ID), ask(small, inSmall.ID))
+		logTimeRow(t, fmt.Sprint(args), times[0], times[1], 2)
+	}
+}

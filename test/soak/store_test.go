@@ -1,0 +1,75 @@
+//go:build soak
+
+package soak
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"evidence/internal/store"
+	"evidence/internal/store/storetest"
+	"evidence/internal/testkit"
+)
+
+func TestStoreSurvives200Kills(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { storetest.Kills(t, seed, 25) })
+	}
+}
+
+// TestStoreOnADiskThatFills runs itself again in a mount namespace of its own, where it may have a small disk.
+func TestStoreOnADiskThatFills(t *testing.T) {
+	disk := os.Getenv("SMALL_DISK")
+	if disk == "" {
+		if out, err := exec.Command("unshare", "--map-root-user", "--mount", "true").CombinedOutput(); err != nil {
+			t.Skipf("this machine gives no mount namespace: %v: %s", err, out)
+		}
+		again := exec.Command("unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=4m small "$SMALL_DISK" && exec "$@"`,
+			"sh", os.Args[0], "-test.run", t.Name())
+		again.Env = append(os.Environ(), "SMALL_DISK="+t.TempDir())
+		if out, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	u := testkit.NewUser(t)
+	u.Env = append(u.Env, "EVIDENCE_HOME="+disk)
+	stored, spare := 0, filepath.Join(disk, "spare")
+	testkit.WriteFile(t, spare, strings.Repeat("x", 2<<20))
+	importOne := func() testkit.Result {
+		result := u.Run("import", storetest.Variant(u, "rule-sorted", fmt.Sprint(stored)))
+		if result.Code == 0 {
+			stored++
+		} else {
+			testkit.Contains(t, result.Stderr, "disk is full")
+		}
+		return result
+	}
+	whole := func() {
+		t.Helper()
+		if report := testkit.JSON[store.Report](u, 0, "verify"); report.Attempts != stored {
+			t.Fatalf("%d attempts were acknowledged, and the store has %d", stored, report.Attempts)
+		}
+	}
+	for importOne().Code == 0 {
+	}
+	whole()
+
+	// Something else takes the very last block.
+	other := filepath.Join(disk, "other")
+	if err := os.WriteFile(other, []byte(strings.Repeat("x", 4<<20)), 0o600); err == nil {
+		t.Fatal("the disk is not small")
+	}
+	importOne()
+	whole()
+	testkit.Must(t, os.Remove(spare))
+	u.Expect(0, "gc", "--as-of", "+10d", "--yes")
+	if result := importOne(); result.Code != 0 {
+		t.Fatalf("after a sweep: %s", result.Stderr)
+	}
+	whole()
+}
