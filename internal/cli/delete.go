@@ -28,7 +28,7 @@ This cannot be undone. Content that another attempt also has stays until that on
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			attempts, err := a.archive(ctx)
+			attempts, err := a.archiveHolding(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -72,6 +72,18 @@ func (a *app) verifyOnServer(ctx context.Context, rebuild bool) (*store.Report, 
 	return client.Verify(ctx)
 }
 
+// archiveHolding is archive, unless only this machine has the attempt: a leaked secret must be deletable before it is pushed.
+func (a *app) archiveHolding(ctx context.Context, id string) (archive.Archive, error) {
+	from, err := a.archive(ctx)
+	if err != nil || !a.usesServer() {
+		return from, err
+	}
+	if _, err := from.Attempt(ctx, id); errors.Is(err, archive.ErrNotFound) {
+		return a.localProject(ctx)
+	}
+	return from, nil
+}
+
 // deleteLocalCopy follows a deletion on the server: the copy here holds the same secret, and a push would bring it back.
 func (a *app) deleteLocalCopy(ctx context.Context, id string) error {
 	if !a.usesServer() {
@@ -84,7 +96,11 @@ func (a *app) deleteLocalCopy(ctx context.Context, id string) error {
 	if err != nil && !errors.Is(err, archive.ErrNotFound) {
 		return fmt.Errorf("it is gone from the server, but not from this machine: %w", err)
 	}
-	return nil
+	outbox, err := a.outbox(ctx)
+	if err != nil {
+		return err
+	}
+	return outbox.Remove(id)
 }
 
 // openStore opens the store that this machine works on. A server's client always has the embedded one.

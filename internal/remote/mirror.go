@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +42,9 @@ func (m *Mirror) Put(ctx context.Context, manifest *attempt.Manifest, files map[
 	}
 	added, err := m.Archive.Put(ctx, manifest, files)
 	if err != nil {
+		if _, absent := m.Attempt(context.WithoutCancel(ctx), manifest.ID); errors.Is(absent, archive.ErrNotFound) {
+			err = errors.Join(err, m.pusher.Outbox.Remove(manifest.ID))
+		}
 		return false, err
 	}
 	if !added {
@@ -52,7 +56,7 @@ func (m *Mirror) Put(ctx context.Context, manifest *attempt.Manifest, files map[
 
 // Send pushes an attempt that is already stored, such as one imported again.
 func (m *Mirror) Send(ctx context.Context, id string) error {
-	record, err := m.Archive.Attempt(ctx, id)
+	record, err := m.Attempt(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -71,7 +75,7 @@ func (m *Mirror) push(ctx context.Context, id string, files map[string]archive.C
 	if paused {
 		return
 	}
-	record, err := m.Archive.Attempt(ctx, id)
+	record, err := m.Attempt(ctx, id)
 	if err == nil {
 		err = m.pusher.sendSettings(ctx)
 	}

@@ -41,8 +41,9 @@ func (o Outbox) add(id string) error {
 	return os.WriteFile(filepath.Join(o.dir, id), nil, 0o600)
 }
 
-func (o Outbox) remove(id string) error {
-	if err := os.Remove(filepath.Join(o.dir, id)); !errors.Is(err, fs.ErrNotExist) {
+// Remove stops an id from waiting.
+func (o Outbox) Remove(id string) error {
+	if err := os.Remove(filepath.Join(o.dir, filepath.Base(id))); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -53,5 +54,5 @@ func (o Outbox) abandon(id string) error {
 	if info, err := os.Stat(filepath.Join(o.dir, id)); err != nil || time.Since(info.ModTime()) < time.Hour {
 		return nil
 	}
-	return o.remove(id)
+	return o.Remove(id)
 }

@@ -125,13 +125,17 @@ func (p *Pusher) send(ctx context.Context, record *attempt.Record, files map[str
 			return false, err
 		}
 	}
-	if added, err = p.Server.put(ctx, &record.Manifest, files, record.Expired); err != nil {
+	added, err = p.Server.put(ctx, &record.Manifest, files, record.Expired)
+	if errors.Is(err, archive.ErrOtherBuild) { // no later push would change that
+		err = errors.Join(err, p.Outbox.Remove(record.ID))
+	}
+	if err != nil {
 		return false, err
 	}
 	if err := p.sendNotes(ctx, record, added); err != nil {
 		return false, err
 	}
-	return added, p.Outbox.remove(record.ID)
+	return added, p.Outbox.Remove(record.ID)
 }
 
 func (p *Pusher) readFiles(ctx context.Context, record *attempt.Record, into map[string]archive.Content) error {

@@ -157,7 +157,10 @@ func TestRecordingSurvivesBadServerSettings(t *testing.T) {
 	args := []string{"import", sampleCase("rule-sorted.zip")}
 	testkit.Contains(t, u.Connect(strings.TrimPrefix(server.URL, "http://"), "").Expect(0, args...).Stderr, "nothing will be pushed", "https://")
 	testkit.Contains(t, u.Connect(server.URL, "").Expect(0, args...).Stderr, "needs a token", "EVIDENCE_TOKEN", "evidence push")
-	testkit.Contains(t, u.Connect(server.URL, operator.Token("shop", "write")+"\r\n").Expect(0, "push").Stdout, "1 new")
+	leaked := importCase(u, "cause-app-500", "failed")
+	u.Connect(server.URL, operator.Token("shop", "write")+"\r\n").Expect(0, "delete", leaked)
+	testkit.Contains(t, u.Expect(0, "push").Stdout, "Pushed 1 attempt", "1 new")
+	testkit.Contains(t, u.Expect(0, "push").Stdout, "Nothing is waiting")
 }
 
 func TestATokenIsStoredHashedAndEndsWhenRevoked(t *testing.T) {

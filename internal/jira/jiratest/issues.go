@@ -143,14 +143,14 @@ func (s *Server) routeReading() {
 
 // bulkFetch answers in id order, and leaves out missing and hidden tickets without a word.
 func (s *Server) bulkFetch(w http.ResponseWriter, r *http.Request) {
-	var request struct{ IssueIdsOrKeys []string }
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.IssueIdsOrKeys) > 100 {
+	var request struct{ IssueIDsOrKeys []string }
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.IssueIDsOrKeys) > 100 {
 		refuse(w, http.StatusBadRequest, "Give at most 100 ids or keys.")
 		return
 	}
 	found := []object{}
 	for _, issue := range s.issues {
-		if !issue.Hidden && slices.ContainsFunc(request.IssueIdsOrKeys, issue.answersTo) {
+		if !issue.Hidden && slices.ContainsFunc(request.IssueIDsOrKeys, issue.answersTo) {
 			found = append(found, s.render(issue))
 		}
 	}
