@@ -1,6 +1,7 @@
 package maestro
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"os"
@@ -46,14 +47,15 @@ func runFolder(file *source.File, scope *source.Scope) string {
 func readRun(file *source.File, scope *source.Scope) ([]source.Attempt, error) {
 	dir := runFolder(file, scope)
 	flows, err := find(dir)
+	if err == nil && !slices.ContainsFunc(flows, func(f *flow) bool { return f.origin() == file.Path }) {
+		if _, err = readCommands(file.Path); err == nil {
+			err = errors.New("it lists no command that ran")
+		}
+	}
 	errs := []error{err}
 	var attempts []source.Attempt
 	for _, f := range flows {
-		own := f.files[commandsName]
-		if own == "" {
-			own = f.files[flowLogName]
-		}
-		if own != file.Path && (file.Named || scope.Claimed(own)) {
+		if f.origin() != file.Path && (file.Named || scope.Claimed(f.origin())) {
 			continue
 		}
 		f.addKeptBeside(dir, scope)
@@ -72,6 +74,9 @@ func readRun(file *source.File, scope *source.Scope) ([]source.Attempt, error) {
 	}
 	return attempts, errors.Join(errs...)
 }
+
+// origin is the file that stands for the flow.
+func (f *flow) origin() string { return cmp.Or(f.files[commandsName], f.files[flowLogName]) }
 
 // addKeptBeside looks where --test-output-dir puts takeScreenshot's files up to 2.6.
 // Each run overwrites the last one's, so they belong to the newest only.

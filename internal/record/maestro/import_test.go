@@ -83,6 +83,7 @@ func TestImportOfUnusualOutput(t *testing.T) {
 	write("new/killed-shard-1/logs/maestro.log", "Running flow killed")
 	write("new/cut/logs/maestro.log", "Running flow cut")
 	write("new/cut/commands.json", "["+launch)
+	write("new/alone/commands.json", "["+launch+",]")
 	write("new/frozen/commands.json", "["+launch+"]")
 	write("new/frozen/logs/anr-report.txt", "Input dispatching timed out\nmore")
 	named := func(at int) string {
@@ -97,7 +98,7 @@ func TestImportOfUnusualOutput(t *testing.T) {
 	result := b.imported(b.dir)
 	equal(t, summarise(result), []string{"cut unknown 0 true", "frozen passed 1 true", "killed unknown 0 true",
 		"twin (2) passed 1 true", "twin failed 1 true", "été (a) passed 3 true"})
-	testkit.Contains(t, fmt.Sprint(result.Errors), "commands.json is cut short")
+	testkit.Contains(t, fmt.Sprint(result.Errors), "cut/commands.json is cut short", "alone/commands.json is cut short")
 	for _, one := range result.Attempts {
 		switch one.Test.Title {
 		case "été (a)":
