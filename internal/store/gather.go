@@ -11,6 +11,9 @@ import (
 	"evidence/internal/bundle"
 )
 
+// maxEntry is the largest file or entry, far above any video.
+const maxEntry = 64 << 30
+
 // input is distinct content that an attempt needs stored.
 type input struct {
 	content
@@ -26,6 +29,9 @@ type inputs struct {
 }
 
 func (in *inputs) add(entry *bundle.Entry, original int64) (content, error) {
+	if entry.Size < 0 || entry.Size > maxEntry {
+		return content{}, fmt.Errorf("%s %w: its size is not between 0 and %d GB", entry.Name, ErrMismatch, maxEntry>>30)
+	}
 	c, err := contentOf(entry)
 	if err != nil {
 		return c, err

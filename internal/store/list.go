@@ -65,7 +65,8 @@ func (p *Project) selectIDs(ctx context.Context, f archive.Filter) (string, argu
 		// The index of sheets narrows by build too.
 		lookUp.test += " AND build " + indexed[slices.IndexFunc(indexed, func(c condition) bool { return c.column == "build" })].test
 	}
-	return "SELECT id " + fromWhere(slices.Insert(indexed, 0, lookUp), plain) + newestFirst + page(f.Limit, f.Offset), args, nil
+	// Adding 0 keeps the planner from walking a whole build for the sake of its order.
+	return "SELECT id " + fromWhere(slices.Insert(indexed, 0, lookUp), plain) + " ORDER BY started + 0 DESC, id DESC" + page(f.Limit, f.Offset), args, nil
 }
 
 // condition is a test on a column that has an index.

@@ -79,9 +79,6 @@ func (w *packer) add(ctx context.Context, in input) (class pack.Class, err error
 	}
 	defer source.Close()
 	mismatch := fmt.Errorf("%s %w: its size or digest is another", in.entry.Name, ErrMismatch)
-	if in.Size < 0 {
-		return 0, mismatch
-	}
 	hash := sha256.New()
 	for i, key := range in.keys() {
 		data := make([]byte, in.blobSize(i))

@@ -1,0 +1,59 @@
+package store_test
+
+import (
+	"archive/zip"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"evidence/internal/archive"
+	"evidence/internal/attempt"
+	"evidence/internal/store"
+	"evidence/internal/store/storetest"
+	"evidence/internal/testkit"
+)
+
+// The fixture is a store as the first release wrote it. Never write it again: add one for each new format.
+// It has two recorded traces, a chain of three made-up ones of which the first has expired, and an entry in parts.
+func TestFormat1StillOpens(t *testing.T) {
+	for name, keepIndex := range map[string]bool{"with its index": true, "without": false} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			fixture, err := zip.OpenReader("testdata/format-1.zip")
+			testkit.Must(t, err)
+			defer fixture.Close()
+			testkit.Must(t, os.CopyFS(store.LocalDir(home), fixture))
+			if !keepIndex {
+				testkit.Must(t, os.Remove(filepath.Join(store.LocalDir(home), "index.sqlite")))
+			}
+			s := openLocal(t, home)
+			checkFixture(t, s.Project("shop"))
+
+			next := storetest.Traced("sorts", 3)
+			storetest.Put(t, s.Project("shop"), next)
+			report, err := s.Verify(t.Context())
+			if testkit.Must(t, err); !report.OK || report.Attempts != 7 {
+				t.Errorf("verify found %+v", report)
+			}
+		})
+	}
+}
+
+func checkFixture(t *testing.T, shop *store.Project) {
+	summaries, err := shop.Attempts(t.Context(), archive.Filter{})
+	testkit.Must(t, err)
+	var linked, expired int
+	for _, summary := range summaries {
+		record, err := shop.Attempt(t.Context(), summary.ID)
+		testkit.Must(t, err)
+		if linked += len(record.Tickets); record.Expired == nil {
+			testkit.Must(t, storetest.ReadBack(t, shop, &record.Manifest))
+		} else if pages, err := shop.File(t.Context(), record.ID, attempt.TraceName); err == nil {
+			expired += len(pages.Zip.Entries())
+		}
+	}
+	setting, err := shop.Setting(t.Context(), "colour")
+	if testkit.Must(t, err); len(summaries) != 6 || linked != 1 || expired != 1 || setting != "green" {
+		t.Errorf("found %d attempts, %d tickets, %d entries kept past an expiry and the setting %q", len(summaries), linked, expired, setting)
+	}
+}
