@@ -72,6 +72,8 @@ func TestMistakesHaveALineAColumnAndAHint(t *testing.T) {
 		{rule + "zebra: a", "3:5", "unknown key", "the keys here are description, severity"},
 		{"rules:\n\tsorted: {}", "2:1", "tab", "spaces"},
 		{"rules:\n\u00a0\u00a0sorted: {}", "2:1", "special space", "spaces"},
+		{"project:\u00a0shop", "1:9", "no-break space", "plain space"},
+		{rule + "select: .a\u00a0.b", "3:15", "no-break space", "plain space"},
 		{"project: caf\xe9", "1:1", "not UTF-8", "UTF-8"},
 		{rule + "url: */products*", "3:10", "alias", "quotes"},
 		{rule + "ignore: [*loop*]", "3:14", "alias", "quotes"},

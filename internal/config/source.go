@@ -68,6 +68,9 @@ func parseSource(path string, content []byte) (*source, error) {
 	return s, nil
 }
 
+// pastedSpace matches a no-break space after a key, or in a selector, where it would pass for part of a name.
+var pastedSpace = regexp.MustCompile(`^ *([\w-]+:|select: [^\x{a0}]*)\x{a0}`)
+
 // checkLines names what editors and word processors leave, which YAML would misread or report obscurely.
 func (s *source) checkLines() error {
 	for i, line := range s.lines {
@@ -83,6 +86,9 @@ func (s *source) checkLines() error {
 			s.lines[i] = strings.Repeat(" ", strings.IndexByte(line, '#')) + content
 		case unicode.IsSpace(first):
 			return s.errorAt(at, errors.New("this line is indented with a tab or a special space")).WithHint("indent with plain spaces")
+		case pastedSpace.MatchString(line):
+			at.column = utf8.RuneCountInString(pastedSpace.FindString(line))
+			return s.errorAt(at, errors.New("this is a no-break space, as copying from a web page leaves")).WithHint("type a plain space in its place")
 		}
 	}
 	return nil
