@@ -57,6 +57,7 @@ func (s *session) minimize(ctx context.Context, confirmed *take, budget int) (*M
 	if s.plan.failedAtStep() {
 		m.guardAgainstAbsence(ctx)
 	}
+	m.dropPauses(ctx)
 	m.dropDetours(ctx)
 	for shorter := true; shorter; {
 		shorter = m.dropRuns(ctx, 1)
@@ -103,56 +104,6 @@ func (m *minimizer) split(steps []flow.Step) []unit {
 
 func (u unit) acts() bool { return u.recorded != nil && !u.steps[0].Observes() }
 
-func stepsOf(units []unit) []flow.Step {
-	var steps []flow.Step
-	for _, u := range units {
-		steps = append(steps, u.steps...)
-	}
-	return steps
-}
-
-// guardAgainstAbsence handles a failure that shows with no action at all, as "the cart is empty" does. Any path would
-// reproduce it, also once it is fixed, so the steps that gave the site something are kept.
-func (m *minimizer) guardAgainstAbsence(ctx context.Context) {
-	failing := m.units[len(m.units)-1]
-	opening := slices.IndexFunc(m.units, func(u unit) bool { return u.steps[0].Action == flow.Goto })
-	call := m.plan.script.Source(&failing.steps[0]).Call
-	replayed, _ := m.confirmed.failedCall()
-	if opening < 0 || opening == len(m.units)-1 || call == nil || replayed.Call == nil || !slices.ContainsFunc(m.units[opening+1:len(m.units)-1], unit.changes) {
-		return
-	}
-	direct := m.units[opening].steps[0]
-	direct.URL = flow.Literal(pageOf(replayed.Call))
-	if !m.reproduces(ctx, slices.Concat(stepsOf(m.units[:opening]), []flow.Step{direct}, failing.steps)) {
-		return
-	}
-	m.Minimized.Replay = m.confirmed.ID
-	m.Note = "the failure also shows on that page with no action before it, so replays cannot tell which actions should have prevented it; " +
-		"those that sent or stored something are kept"
-	keeping := false
-	for i := len(m.units) - 2; i > opening; i-- {
-		u := &m.units[i]
-		if u.acts() {
-			keeping = u.writes() || u.clicksInPlace() || u.enters() && (keeping || u.pinned) || u.pinned
-			u.pinned = keeping
-		}
-	}
-}
-
-func (u unit) changes() bool { return u.writes() || u.clicksInPlace() || u.enters() }
-
-func (u unit) writes() bool {
-	return u.acts() && slices.ContainsFunc(u.recorded.Requests, func(r *trace.Request) bool { return r.Method != "GET" })
-}
-
-func (u unit) clicksInPlace() bool {
-	return slices.Contains([]string{flow.Click, flow.Dblclick, flow.Tap, flow.Press, flow.Drag}, u.steps[0].Action) && u.startsAt() == u.endsAt()
-}
-
-func (u unit) enters() bool {
-	return slices.Contains([]string{flow.Fill, flow.Type, flow.Select, flow.Tick, flow.Untick, flow.Upload}, u.steps[0].Action)
-}
-
 func (u unit) startsAt() string {
 	if u.recorded == nil || u.recorded.Before == nil {
 		return ""
@@ -165,6 +116,28 @@ func (u unit) endsAt() string {
 		return ""
 	}
 	return u.recorded.URL
+}
+
+func stepsOf(units []unit) []flow.Step {
+	var steps []flow.Step
+	for _, u := range units {
+		steps = append(steps, u.steps...)
+	}
+	return steps
+}
+
+// dropPauses tries without the pauses before the last action. Most show only that the original's machine was busy.
+func (m *minimizer) dropPauses(ctx context.Context) {
+	brisk, changed := slices.Clone(m.units), false
+	for i := range brisk {
+		if u := &brisk[i]; u.steps[0].Pause > 0 && !u.pinned {
+			u.steps = slices.Clone(u.steps)
+			u.steps[0].Pause, changed = 0, true
+		}
+	}
+	if changed && m.reproduces(ctx, stepsOf(brisk)) {
+		m.units = brisk
+	}
 }
 
 // dropDetours tries the large cuts that the original suggests, since each replay is slow: its checks, all that comes

@@ -14,7 +14,7 @@ func TestAnAgentsFindingIsJudgedMinimisedAndWritten(t *testing.T) {
 	f := scenario.FindDuplicates(t, false)
 	scenario.Configure(f.User, "")
 
-	result := scenario.Replay(f.User, referee.Reproduced, f.ID, "--minimize", "--budget", "6", "--write", "bug.spec.js")
+	result := scenario.Replay(f.User, referee.Reproduced, f.ID, "--minimize", "--budget", "7", "--write", "bug.spec.js")
 	scenario.ExpectShortestPath(t, result)
 	f.Expect(0, "replay", f.ID, "--dry-run", "--write", "bug.yaml")
 	for _, file := range []string{"bug.spec.js", "bug.yaml"} {

@@ -1,0 +1,50 @@
+package referee
+
+import (
+	"context"
+	"slices"
+
+	"evidence/internal/referee/flow"
+	"evidence/internal/trace"
+)
+
+// guardAgainstAbsence handles a failure that shows with no action at all, as "the cart is empty" does. Any path would
+// reproduce it, also once it is fixed, so the steps that gave the site something are kept.
+func (m *minimizer) guardAgainstAbsence(ctx context.Context) {
+	failing := m.units[len(m.units)-1]
+	opening := slices.IndexFunc(m.units, func(u unit) bool { return u.steps[0].Action == flow.Goto })
+	replayed, found := m.confirmed.failedCall()
+	if opening < 0 || opening == len(m.units)-1 || !found || !slices.ContainsFunc(m.units[opening+1:len(m.units)-1], unit.changes) {
+		return
+	}
+	direct := m.units[opening].steps[0]
+	direct.URL = flow.Literal(pageOf(replayed.Call))
+	if !m.reproduces(ctx, slices.Concat(stepsOf(m.units[:opening]), []flow.Step{direct}, failing.steps)) {
+		return
+	}
+	m.Minimized.Replay = m.confirmed.ID
+	m.Note = "the failure also shows on that page with no action before it, so replays cannot tell which actions should have prevented it; " +
+		"those that sent or stored something are kept"
+	keeping := false
+	for i := len(m.units) - 2; i > opening; i-- {
+		u := &m.units[i]
+		if u.acts() {
+			keeping = u.writes() || u.clicksInPlace() || u.enters() && keeping || u.pinned
+			u.pinned = keeping
+		}
+	}
+}
+
+func (u unit) changes() bool { return u.writes() || u.clicksInPlace() || u.enters() }
+
+func (u unit) writes() bool {
+	return u.acts() && slices.ContainsFunc(u.recorded.Requests, func(r *trace.Request) bool { return r.Method != "GET" })
+}
+
+func (u unit) clicksInPlace() bool {
+	return slices.Contains([]string{flow.Click, flow.Dblclick, flow.Tap, flow.Press, flow.Drag}, u.steps[0].Action) && u.startsAt() == u.endsAt()
+}
+
+func (u unit) enters() bool {
+	return slices.Contains([]string{flow.Fill, flow.Type, flow.Select, flow.Tick, flow.Untick, flow.Upload}, u.steps[0].Action)
+}
