@@ -80,23 +80,30 @@ func (p *Plan) stopped() *Failure {
 	reported := func(message string) bool {
 		return message != "" && slices.ContainsFunc(errors, func(whole string) bool { return strings.Contains(whole, headOf(message)) })
 	}
-	last := len(p.script.Flow.Steps) - 1
+	var last *flow.Step
 	for i := range p.script.Flow.Steps {
 		step := &p.script.Flow.Steps[i]
 		source := p.script.Source(step)
-		if source.Call == nil || transcribe.Failure(source) == "" && !source.Call.Unfinished {
-			continue
-		}
-		endedThere := i == last && !slices.ContainsFunc(p.Skipped, func(skip transcribe.Skip) bool { return skip.Before > i && skip.Step > 0 })
-		if endedThere || t.FromRunner && source.Step != nil && reported(source.Step.Error) {
-			failure := &Failure{Kind: FailureStep, Title: transcribe.TitleOf(source), Message: symptomOf(source, step).String(), at: []int{step.From}}
-			if source.Step != nil {
-				failure.Step = source.Step.N
-			}
-			return failure
+		switch {
+		case source.Call == nil:
+		case t.FromRunner && source.Step != nil && reported(source.Step.Error):
+			return p.failureAt(step)
+		case transcribe.Failure(source) != "" || source.Call.Unfinished:
+			last = step
+		case t.FromRunner || m.Kind != attempt.KindTest:
+			// The original went on, so it had caught that error. Only a library's trace cannot tell that from cleaning up.
+			last = nil
 		}
 	}
-	return p.unreplayableFailure(errors)
+	if last == nil || slices.ContainsFunc(p.Skipped, func(skip transcribe.Skip) bool { return skip.Step > 0 && skip.Before >= last.From }) {
+		return p.unreplayableFailure(errors)
+	}
+	return p.failureAt(last)
+}
+
+func (p *Plan) failureAt(step *flow.Step) *Failure {
+	source := p.script.Source(step)
+	return &Failure{Kind: FailureStep, Step: p.number(step), Title: transcribe.TitleOf(source), Message: symptomOf(source, step).String(), at: []int{step.From}}
 }
 
 // headOf is the start of an error, long enough to tell one failed assertion from another.

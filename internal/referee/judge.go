@@ -2,7 +2,6 @@ package referee
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"sort"
 	"strings"
@@ -31,7 +30,7 @@ func (p *Plan) judge(t *take) {
 	// A site in trouble, or one that turned the replay away, proves no fix.
 	if trouble := p.trouble(t); trouble != "" && t.Verdict == NotReproduced && p.Failure != nil {
 		t.Verdict, t.Reason = Inconclusive, trouble
-	} else if trouble != "" && t.Verdict == Inconclusive && !strings.HasPrefix(t.Reason, infrastructure) {
+	} else if trouble != "" && t.Verdict == Inconclusive && t.Reason != trouble && !strings.HasPrefix(t.Reason, infrastructure) {
 		t.Reason += "; " + trouble
 	}
 }
@@ -117,6 +116,12 @@ func (p *Plan) judgeStep(t *take) (verdict, reason string) {
 func (p *Plan) judgeRule(t *take) (verdict, reason string) {
 	failure := p.Failure
 	if message, found := p.findAgain(t, failure); found {
+		if p.original.CauseKind() == attempt.CauseInfrastructure && slices.Contains(eventRules, failure.Rule) {
+			return Inconclusive, infrastructure + "the original's trouble is still there: " + message.text
+		}
+		if trouble := p.trouble(t); trouble != "" && failure.Rule == "no_blank_page" {
+			return Inconclusive, trouble
+		}
 		t.at = message.index
 		return Reproduced, fmt.Sprintf("%s fired again at step %d: %s", failure.Rule, message.step, terminal.Clip(terminal.OneLine(message.text), 200))
 	}
@@ -242,45 +247,4 @@ func samePath(a, b string) bool {
 
 func pathOf(address string) string {
 	return noise.URL(origins.ReplaceAllString(address[:strings.IndexAny(address+"?", "?#")], ""))
-}
-
-// trouble names a request to the site that went wrong in the replay and not in the original, or returns "".
-func (p *Plan) trouble(t *take) string {
-	for _, request := range t.trace.Requests {
-		origin, _ := flow.Origin(request.URL)
-		what := troubleWith(request)
-		if what == "" || !slices.Contains(p.Sites, origin) {
-			continue
-		}
-		if !slices.ContainsFunc(p.trace.Requests, func(r *trace.Request) bool { return troubleWith(r) == what && samePath(r.URL, request.URL) }) {
-			return fmt.Sprintf("%s %s %s, as it did not in the original%s", request.Method, request.URL, what, p.signInHint(request))
-		}
-	}
-	return ""
-}
-
-func troubleWith(r *trace.Request) string {
-	isPage := r.ResourceType == "document"
-	switch {
-	case r.Fulfilled || r.Aborted || r.Unfinished || !isPage && !r.API && !slices.Contains([]string{"fetch", "xhr", "script"}, r.ResourceType):
-		return ""
-	case r.Failure != "" && r.Failure != "net::ERR_ABORTED":
-		return "failed with " + r.Failure
-	case (isPage || r.API) && r.Status >= 400, slices.Contains([]int{401, 403, 429, 502, 503, 504}, r.Status):
-		return fmt.Sprint("answered ", r.Status)
-	}
-	return ""
-}
-
-func (p *Plan) signInHint(request *trace.Request) string {
-	var unset []string
-	for _, secret := range p.Secrets {
-		if !secret.Set {
-			unset = append(unset, secret.Variable)
-		}
-	}
-	if len(unset) == 0 || request.Status != http.StatusUnauthorized && request.Status != http.StatusForbidden {
-		return ""
-	}
-	return "; it may need a signin hook, or " + strings.Join(unset, ", ")
 }

@@ -169,7 +169,7 @@ func ruleOf(ran attempt.Rule) (config.Rule, error) {
 // cut decides which of the script's steps are replayed.
 func (p *Plan) cut(skipped []int) error {
 	for _, n := range skipped {
-		if n < 1 || n > len(p.trace.Steps) {
+		if n < 0 || n > len(p.trace.Steps) {
 			return problem.Usage("--skip %d: the attempt has steps 1 to %d", n, len(p.trace.Steps))
 		}
 	}
@@ -181,7 +181,8 @@ func (p *Plan) cut(skipped []int) error {
 	}
 	for i := range p.Skipped {
 		skip := &p.Skipped[i]
-		if skip.Blocks = skip.Blocks && !slices.Contains(skipped, skip.Step) && (skip.Before < end || end == len(all) && !p.failedAtStep()); skip.Blocks && p.blocker == nil {
+		afterFailure := p.failedAtStep() && skip.Before >= end
+		if skip.Blocks = skip.Blocks && !afterFailure && !slices.Contains(skipped, skip.Step); skip.Blocks && p.blocker == nil {
 			p.blocker, end = new(*skip), skip.Before
 		}
 	}

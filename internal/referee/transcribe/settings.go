@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"evidence/internal/attempt"
 	"evidence/internal/referee/flow"
 	"evidence/internal/trace"
 )
@@ -74,8 +75,12 @@ func (w *transcriber) readCredentials(credentials gjson.Result, sent []trace.Hea
 	if credentials.IsArray() {
 		credentials = credentials.Get("0")
 	}
+	user, password := credentials.Get("username").Str, credentials.Get("password").Str
+	if password == "" && trace.HeaderValue(sent, "authorization") == "" && (w.Getenv(flow.SecretPrefix+httpPassword) != "" || w.answeredChallenge()) {
+		user, password = attempt.Placeholder("HTTP_USERNAME"), attempt.Placeholder(httpPassword)
+	}
 	// Suites set credentials for all their sites, and only some ask for them.
-	if user, password := credentials.Get("username").Str, credentials.Get("password").Str; password != "" && w.available(user+" "+password) {
+	if password != "" && w.available(user+" "+password) {
 		w.Flow.Username, w.Flow.Password = user, password
 	}
 	for _, header := range sent {
@@ -84,6 +89,16 @@ func (w *transcriber) readCredentials(credentials gjson.Result, sent []trace.Hea
 			w.Flow.Headers = withHeader(w.Flow.Headers, header.Name, header.Value)
 		}
 	}
+}
+
+const httpPassword = "HTTP_PASSWORD"
+
+// answeredChallenge reports whether the browser itself sent credentials, which a trace shows from the second request on.
+func (w *transcriber) answeredChallenge() bool {
+	return slices.ContainsFunc(w.trace.Requests, func(r *trace.Request) bool {
+		return !r.API && r.ResourceType != "fetch" && r.ResourceType != "xhr" && !w.called("setExtraHTTPHeaders") &&
+			trace.HeaderValue(r.RequestHeaders, "authorization") != ""
+	})
 }
 
 // readState reads what the browser had before the first step.

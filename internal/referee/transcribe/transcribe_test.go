@@ -15,7 +15,7 @@ import (
 
 func noVariables(string) string { return "" }
 
-func transcribed(t *testing.T, sample, baseURL string) *Transcript {
+func transcribed(t *testing.T, sample, baseURL string, set ...string) *Transcript {
 	t.Helper()
 	redactor := redact.New(config.Redact{}, noVariables)
 	t.Cleanup(func() { testkit.Must(t, redactor.Close()) })
@@ -23,7 +23,13 @@ func transcribed(t *testing.T, sample, baseURL string) *Transcript {
 	testkit.Must(t, err)
 	recorded, err := trace.Read(redacted)
 	testkit.Must(t, err)
-	return Trace(recorded, Options{BaseURL: baseURL, Getenv: noVariables, Locate: func(*trace.Snapshot, string) (string, error) {
+	getenv := func(name string) string {
+		if slices.Contains(set, name) {
+			return "made-up"
+		}
+		return ""
+	}
+	return Trace(recorded, Options{BaseURL: baseURL, Getenv: getenv, Locate: func(*trace.Snapshot, string) (string, error) {
 		t.Errorf("%s has only lasting selectors, and needs no browser", sample)
 		return "", errors.New("no browser")
 	}})
@@ -60,6 +66,15 @@ func TestEveryVersionGivesTheSameFlow(t *testing.T) {
 		}
 		if uses := f.Uses(); len(uses) != 1 {
 			t.Errorf("%s needs only the typed password, not %+v", filepath.Base(zip), uses)
+		}
+	}
+}
+
+func TestHTTPCredentialsAreUsedOnceGiven(t *testing.T) {
+	for sample, user := range map[string]string{"1.53.2-test.zip": "shopper", "1.66.1-test.zip": "${EVIDENCE_SECRET_HTTP_USERNAME}"} {
+		f := transcribed(t, "versions/"+sample, "", "EVIDENCE_SECRET_HTTP_USERNAME", "EVIDENCE_SECRET_HTTP_PASSWORD").Flow
+		if f.Username != user || f.Password != "${EVIDENCE_SECRET_HTTP_PASSWORD}" {
+			t.Errorf("%s gave\n%s", sample, f.Marshal())
 		}
 	}
 }
