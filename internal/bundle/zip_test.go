@@ -116,6 +116,15 @@ func TestADamagedEntryIsLeftOutAndNamed(t *testing.T) {
 	testkit.Contains(t, strings.Join(b.Gaps, "\n"), "damaged", `"a"`)
 }
 
+func TestEntriesWithOneChecksumKeepTheirOwnContent(t *testing.T) {
+	// "plumless" and "buckeroo" have the same CRC-32.
+	b, err := openBytes(t, zipOf(file{"a", "plumless", true}, file{"b", "buckeroo", true}, file{"c", "buckeroo", true}))
+	testkit.Must(t, err)
+	if got := contents(t, b); !slices.Equal(got, []string{"a=plumless", "b=buckeroo", "c=buckeroo"}) {
+		t.Errorf("kept %q", got)
+	}
+}
+
 func TestOtherKindsOfFileAreNamed(t *testing.T) {
 	for content, want := range map[string]string{"": "given.zip is empty", "<html>Sign in</html>": "given.zip is not a zip", "PK": "given.zip is not a zip"} {
 		if _, err := openBytes(t, []byte(content)); !errors.Is(err, bundle.ErrNotZip) || !strings.Contains(err.Error(), want) {

@@ -47,21 +47,32 @@ type document struct {
 	matcher     matcher
 	variables   map[variableKey]possible
 	styleValues []*computed
-	size        int
+	// failure is set on the empty stand-in for a page that could not be read again.
+	failure string
 }
 
-func (l *Loader) build(s *trace.Snapshot, frame *Element, elements *int) (*document, error) {
+// size adds up a page and its frames. Bytes is an estimate of the memory that they take.
+type size struct{ elements, bytes int }
+
+const bytesPerElement = 200
+
+func newDocument(l *Loader, s *trace.Snapshot, frame *Element) *document {
 	d := &document{
 		loader: l, snapshot: s, version: s.Version(), device: deviceOf(l.trace, s),
 		linked: map[string]sheetSource{}, acted: map[*Element]bool{}, variables: map[variableKey]possible{},
 	}
 	d.tree = tree{document: d, host: frame}
 	d.top = &Element{tree: &d.tree}
-	b := &builder{document: d, current: d.top, trees: []*tree{&d.tree}}
+	return d
+}
+
+func (l *Loader) build(s *trace.Snapshot, frame *Element, total *size) (*document, error) {
+	d := newDocument(l, s, frame)
+	b := &builder{document: d, total: total, current: d.top, trees: []*tree{&d.tree}}
 	if err := s.Walk(b); err != nil {
 		return nil, err
 	}
-	if *elements += b.count; *elements > trace.MaxNodes {
+	if total.elements > trace.MaxNodes {
 		return nil, fmt.Errorf("the page and its frames have more than %d elements", trace.MaxNodes)
 	}
 	d.base = cmp.Or(d.base, s.URL)
@@ -71,8 +82,8 @@ func (l *Loader) build(s *trace.Snapshot, frame *Element, elements *int) (*docum
 	}
 	for _, frame := range d.frames {
 		// A frame that cannot be rebuilt is reported by Missing, and the rest of the page still counts.
-		if content := s.Frame(frame.frameID()); content != nil && !frame.isInside(content.FrameID) && *elements <= trace.MaxNodes {
-			if inner, err := l.build(content, frame, elements); err == nil {
+		if content := s.Frame(frame.frameID()); content != nil && !frame.isInside(content.FrameID) && total.elements <= trace.MaxNodes {
+			if inner, err := l.build(content, frame, total); err == nil {
 				frame.inner = &inner.tree
 			}
 		}
@@ -119,7 +130,7 @@ type builder struct {
 	document *document
 	trees    []*tree
 	current  *Element
-	count    int
+	total    *size
 	// pending holds the children of every open element, and starts where each one's begin.
 	pending []node
 	starts  []int
@@ -146,6 +157,7 @@ func (b *builder) Open(tag string, attributes []trace.Attribute) {
 	e.attrs = take(&b.attrBlock, len(attributes))
 	for i, attribute := range attributes {
 		e.attrs[i] = html.Attribute{Key: strings.ToLower(attribute.Name), Val: attribute.Value}
+		b.total.bytes += len(attribute.Value)
 	}
 	switch {
 	case e.Tag == "template" && e.HasAttr(attrShadowRoot) && !b.current.isTop():
@@ -158,7 +170,8 @@ func (b *builder) Open(tag string, attributes []trace.Attribute) {
 		b.addChild(node{element: e})
 		b.note(e)
 	}
-	b.count++
+	b.total.elements++
+	b.total.bytes += bytesPerElement
 	b.current, b.starts = e, append(b.starts, len(b.pending))
 }
 
@@ -175,7 +188,10 @@ func lowerTag(tag string) string {
 	return strings.ToLower(tag)
 }
 
-func (b *builder) Text(text string) { b.addChild(node{text: text}) }
+func (b *builder) Text(text string) {
+	b.total.bytes += len(text)
+	b.addChild(node{text: text})
+}
 
 func (b *builder) addChild(child node) {
 	if len(b.starts) == 0 {

@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"runtime"
 	"strings"
 
 	"evidence/internal/trace"
@@ -19,7 +19,10 @@ import (
 type Page struct {
 	URL, Lang, Title string
 
-	document *document
+	loader   *Loader
+	snapshot *trace.Snapshot
+	// built is nil while a huge page has made room for another. It is built again on use.
+	built *document
 }
 
 // Loader builds the pages of one trace, sharing work between them.
@@ -28,7 +31,11 @@ type Loader struct {
 	sheets sheetLibrary
 	// recent holds the last pages built, since a step's rules also see the one before.
 	recent []*Page
+	// huge is the one page in memory that weighs more than hugePage, if any.
+	huge *Page
 }
+
+const hugePage = 24 << 20
 
 // NewLoader prepares to load t's snapshots.
 func NewLoader(t *trace.Trace) *Loader { return &Loader{trace: t} }
@@ -39,43 +46,66 @@ func (l *Loader) Load(s *trace.Snapshot) (*Page, error) {
 		return nil, errors.New("the trace has no snapshot of this moment")
 	}
 	for _, p := range l.recent {
-		if p.document.shows(s) {
+		if p.built != nil && p.built.shows(s) {
 			return p, nil
 		}
 	}
-	// Two huge pages would not fit in memory beside a third.
-	const kept, large = 2, 100_000
-	l.recent = slices.DeleteFunc(l.recent, func(p *Page) bool { return p.document.size > large })
-
-	elements := 0
-	d, err := l.build(s, nil, &elements)
-	if err != nil {
-		return nil, fmt.Errorf("rebuild %s: %w", s.URL, err)
+	p := &Page{URL: s.URL, loader: l, snapshot: s}
+	if err := p.build(); err != nil {
+		return nil, err
 	}
-	d.size = elements
-	p := &Page{URL: s.URL, Title: d.title, document: d}
-	if root := d.top.first(); root != nil {
-		p.Lang = root.Lang()
+	// The strings are parts of the snapshot's text, and would keep all of it in memory.
+	p.Title = strings.Clone(p.built.title)
+	if root := p.built.top.first(); root != nil {
+		p.Lang = strings.Clone(root.Lang())
 	}
-	l.recent = append(l.recent[max(0, len(l.recent)-kept+1):], p)
+	l.recent = append(l.recent[max(0, len(l.recent)-1):], p)
 	return p, nil
+}
+
+func (p *Page) build() (err error) {
+	l := p.loader
+	if l.huge != nil {
+		l.huge.built, l.huge = nil, nil
+		runtime.GC() // otherwise the heap grows to twice both pages before the first is collected
+	}
+	var total size
+	if p.built, err = l.build(p.snapshot, nil, &total); err != nil {
+		return fmt.Errorf("rebuild %s: %w", p.URL, err)
+	}
+	if total.bytes > hugePage {
+		l.huge = p
+	}
+	return nil
+}
+
+func (p *Page) document() *document {
+	if p.built == nil {
+		// It was built once, so only a failing disk gets here. Nothing is then known of the page.
+		if err := p.build(); err != nil {
+			empty := newDocument(p.loader, p.snapshot, nil)
+			empty.failure = err.Error()
+			return empty
+		}
+	}
+	return p.built
 }
 
 // Select returns the elements that match a CSS selector, visible or not, in page order.
 // As in Playwright, the search and the selector's combinators reach into open shadow roots. They reach into frames too.
-func (p *Page) Select(css string) ([]*Element, error) { return p.document.top.Select(css) }
+func (p *Page) Select(css string) ([]*Element, error) { return p.document().top.Select(css) }
 
 // Text is the page's visible text, a line for each block. It includes what is Undecided: see Doubt.
-func (p *Page) Text() string { return p.document.top.lines() }
+func (p *Page) Text() string { return p.document().top.lines() }
 
 // Texts lists the text nodes that are not hidden and not blank, in page order.
-func (p *Page) Texts() []Text { return p.document.top.Texts() }
+func (p *Page) Texts() []Text { return p.document().top.Texts() }
 
 // Doubt says why Text may be wrong, or is "": some text is Undecided, or a frame's content was not recorded.
-func (p *Page) Doubt() string { return p.document.top.Doubt() }
+func (p *Page) Doubt() string { return p.document().top.Doubt() }
 
 // Missing says which frames that may be visible have no recorded content, or is "".
-func (p *Page) Missing() string { return p.document.missing() }
+func (p *Page) Missing() string { return p.document().missing() }
 
 func (d *document) missing() string {
 	for _, frame := range d.frames {
@@ -89,7 +119,7 @@ func (d *document) missing() string {
 			return reason
 		}
 	}
-	return ""
+	return d.failure
 }
 
 func (e *Element) unrecorded() string {

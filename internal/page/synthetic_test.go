@@ -57,6 +57,13 @@ func TestAnUnchangedPageIsLoadedOnce(t *testing.T) {
 	equal(t, "changed", load(t, loader, all[2]).Text(), "b")
 }
 
+func TestAHugePageThatMadeRoomForAnotherStillAnswers(t *testing.T) {
+	tr := traceOf(t, `["HTML",{"data-bulk":"`+strings.Repeat("x", 25<<20)+`"},"first"]`, `["HTML","second"]`)
+	loader, all := page.NewLoader(tr), tr.Snapshots()
+	first, second := load(t, loader, all[0]), load(t, loader, all[1])
+	equal(t, "texts", []string{first.Text(), second.Text(), first.Doubt()}, []string{"first", "second", ""})
+}
+
 func TestSelectBelowAnElement(t *testing.T) {
 	p := pageOf(t, `["UL",{"id":"outer"},["LI","a",["UL",["LI","b"]]],["LI","c"]]`)
 	found, err := one(t, p, "#outer").Select(":scope > li:not(:has(li))")

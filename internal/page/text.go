@@ -42,7 +42,7 @@ func (e *Element) Doubt() string {
 }
 
 func (e *Element) lines() string {
-	var out []byte
+	var out strings.Builder
 	var gap byte // what separates the next word from the last: nothing, a space or a new line
 	separate := func(with byte) {
 		if gap != '\n' {
@@ -57,10 +57,12 @@ func (e *Element) lines() string {
 				word = len(text)
 			}
 			if word > 0 {
-				if gap != 0 && len(out) > 0 {
-					out = append(out, gap)
+				if gap != 0 && out.Len() > 0 {
+					out.WriteByte(gap)
 				}
-				out, gap = append(out, text[:word]...), 0
+				out.Grow(word + 1) // doubles, where appending to a long text would copy it many more times
+				out.WriteString(text[:word])
+				gap = 0
 			}
 			rest := strings.TrimLeftFunc(text[word:], isSpace)
 			if space := text[word : len(text)-len(rest)]; preformatted && strings.Contains(space, "\n") {
@@ -71,7 +73,7 @@ func (e *Element) lines() string {
 			text = rest
 		}
 	}, separate)
-	return string(out)
+	return out.String()
 }
 
 // isSpace counts the no-break space, which nobody would think to type in a rule.
