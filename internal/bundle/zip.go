@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zip"
@@ -97,6 +98,7 @@ type unpacker struct {
 	// memory is how much more unpacked content may be held.
 	memory          int64
 	damaged, unsafe []string
+	scratch         []byte
 }
 
 func (u *unpacker) readListed(files []*zip.File) error {
@@ -113,16 +115,50 @@ func (u *unpacker) readListed(files []*zip.File) error {
 			return problem.New(problem.No, "%s is protected by a password", u.zipName).WithHint("unpack it and zip it again without one")
 		}
 	}
+	// While a page stands still, its screencast repeats one frame.
+	type likeness struct {
+		crc          uint32
+		method       uint16
+		packed, size uint64
+	}
+	type unpacked struct {
+		file  *zip.File
+		entry *Entry
+	}
+	seen := map[likeness]unpacked{}
 	for _, file := range files {
-		if entry, err := u.unpack(file); err != nil {
+		key := likeness{file.CRC32, file.Method, file.CompressedSize64, file.UncompressedSize64}
+		if twin, ok := seen[key]; ok && u.packedAlike(twin.file, file) {
+			u.add(twin.entry.Renamed(file.Name))
+		} else if entry, err := u.unpack(file); err != nil {
 			u.damaged = append(u.damaged, file.Name)
 		} else {
 			entry.Packed = int64(file.CompressedSize64)
+			seen[key] = unpacked{file, entry}
 			u.add(entry)
 		}
 	}
 	u.nameGaps()
 	return nil
+}
+
+// packedAlike compares two entries of one length without inflating them.
+func (u *unpacker) packedAlike(a, b *zip.File) bool {
+	if a.CompressedSize64 > memoryPerEntry {
+		return false
+	}
+	size := int(a.CompressedSize64)
+	u.scratch = slices.Grow(u.scratch[:0], 2*size)[:2*size]
+	for i, file := range []*zip.File{a, b} {
+		raw, err := file.OpenRaw()
+		if err != nil {
+			return false
+		}
+		if _, err := io.ReadFull(raw, u.scratch[i*size:(i+1)*size]); err != nil {
+			return false
+		}
+	}
+	return bytes.Equal(u.scratch[:size], u.scratch[size:])
 }
 
 // unpack checks an entry, and keeps its content while there is room, so that it is inflated only once.
