@@ -5,6 +5,8 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
+
+	"evidence/internal/store/wire"
 )
 
 // maxOwnMapped bounds what one reel adds to the maps: a blank picture has far more tiles than bytes.
@@ -67,9 +69,7 @@ func (e *Encoder) Add(jpeg []byte) error {
 	}
 	e.ids = e.ids[:len(e.cutter.ends)]
 	e.writer.writeFrame(e.ids, len(e.tiles))
-	for _, field := range [][]byte{head, tail} {
-		e.streams.Heads = append(appendNumber(e.streams.Heads, len(field)), field...)
-	}
+	e.streams.Heads = wire.AppendField(wire.AppendField(e.streams.Heads, head), tail)
 	return nil
 }
 

@@ -1,6 +1,10 @@
 package jpegtile
 
-import mathbits "math/bits"
+import (
+	mathbits "math/bits"
+
+	"evidence/internal/store/wire"
+)
 
 // A map is its length and then steps. A step starts with count<<stepBits|kind, and adds that many tile numbers.
 // Kinds below recentCount copy from the distance at that place among the recent ones.
@@ -33,7 +37,7 @@ func (r *recent) use(distance int) {
 }
 
 type mapReader struct {
-	fields
+	wire.Reader
 	reel   *Reel
 	fresh  int
 	recent recent
@@ -41,14 +45,14 @@ type mapReader struct {
 
 // readFrame appends one frame's map to the reel.
 func (m *mapReader) readFrame() bool {
-	r, length := m.reel, m.number()
+	r, length := m.reel, m.Number()
 	at, end := len(r.maps), len(r.maps)+length
 	if length > maxTiles || end > maxMapped {
 		return false
 	}
 	r.starts, r.maps = append(r.starts, at), reserve(r.maps, length)[:end]
 	for at < end {
-		step := m.number()
+		step := m.Number()
 		kind, count := step&(1<<stepBits-1), step>>stepBits
 		if count == 0 || count > end-at {
 			return false
@@ -57,7 +61,7 @@ func (m *mapReader) readFrame() bool {
 		if kind == stepFresh || kind == stepTile {
 			first := m.fresh
 			if kind == stepTile {
-				first = m.number()
+				first = m.Number()
 			} else {
 				m.fresh += count
 			}
@@ -78,16 +82,16 @@ func (m *mapReader) readFrame() bool {
 		}
 		at += count
 	}
-	return !m.failed
+	return !m.Failed
 }
 
 func (m *mapReader) distance(kind int) int {
 	switch starts := m.reel.starts; kind {
 	case stepDistance:
-		return m.number()
+		return m.Number()
 	case stepFrame:
 		last := len(starts) - 1
-		return starts[last] - starts[last-min(m.number(), last)]
+		return starts[last] - starts[last-min(m.Number(), last)]
 	}
 	return m.recent[kind]
 }
@@ -127,7 +131,7 @@ func (w *mapWriter) writeFrame(ids []uint32, tiles int) {
 	w.starts, w.maps = append(w.starts, at), append(reserve(w.maps, len(ids)), ids...)
 	w.lastUse = append(w.lastUse, make([]int32, tiles-len(w.lastUse))...)
 	w.samePair = reserve(w.samePair, len(w.maps)-len(w.samePair))[:len(w.maps)]
-	w.stream = appendNumber(w.stream, len(ids))
+	w.stream = wire.AppendNumber(w.stream, len(ids))
 	for at < len(w.maps) {
 		s := step{kind: stepFresh}
 		for ; at+s.count < len(w.maps) && w.maps[at+s.count] == w.fresh; w.fresh++ {
@@ -139,9 +143,9 @@ func (w *mapWriter) writeFrame(ids []uint32, tiles int) {
 		if s.distance > 0 {
 			w.recent.use(s.distance)
 		}
-		w.stream = appendNumber(w.stream, s.count<<stepBits|s.kind)
+		w.stream = wire.AppendNumber(w.stream, s.count<<stepBits|s.kind)
 		if s.kind >= recentCount && s.kind != stepFresh {
-			w.stream = appendNumber(w.stream, s.argument)
+			w.stream = wire.AppendNumber(w.stream, s.argument)
 		}
 		at += s.count
 	}

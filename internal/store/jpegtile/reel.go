@@ -7,9 +7,10 @@ package jpegtile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 	"sync/atomic"
+
+	"evidence/internal/store/wire"
 )
 
 // maxMapped bounds the maps of a reel and its bases, in tile numbers.
@@ -64,10 +65,10 @@ func Decode(base *Reel, streams Streams) (*Reel, error) {
 		}
 		r.tiles, rest = append(r.tiles, rest[:end]), rest[end:]
 	}
-	heads, maps := &fields{rest: streams.Heads}, &mapReader{fields: fields{rest: streams.Maps}, reel: r, fresh: fresh}
-	for len(heads.rest) > 0 {
-		f := frame{head: heads.bytes(), tail: heads.bytes(), start: len(r.maps)}
-		if heads.failed || !maps.readFrame() {
+	heads, maps := &wire.Reader{Rest: streams.Heads}, &mapReader{Reader: wire.Reader{Rest: streams.Maps}, reel: r, fresh: fresh}
+	for len(heads.Rest) > 0 {
+		f := frame{head: heads.Field(), tail: heads.Field(), start: len(r.maps)}
+		if heads.Failed || !maps.readFrame() {
 			return nil, errMalformed
 		}
 		f.end = len(r.maps)
@@ -91,33 +92,4 @@ func (r *Reel) Frame(number, size int) ([]byte, error) {
 	}
 	f := r.frames[number]
 	return join(f.head, f.tail, r.tiles, r.maps[f.start:f.end], size)
-}
-
-// fields reads numbers and strings of bytes, and remembers if any was cut short.
-type fields struct {
-	rest   []byte
-	failed bool
-}
-
-func (f *fields) number() int {
-	value, length := binary.Uvarint(f.rest)
-	if length <= 0 || value > 1<<30 {
-		f.failed = true
-		return 0
-	}
-	f.rest = f.rest[length:]
-	return int(value)
-}
-
-func (f *fields) bytes() (field []byte) {
-	if length := f.number(); length <= len(f.rest) {
-		field, f.rest = f.rest[:length], f.rest[length:]
-	} else {
-		f.failed = true
-	}
-	return field
-}
-
-func appendNumber(stream []byte, value int) []byte {
-	return binary.AppendUvarint(stream, uint64(value))
 }

@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+
+	"evidence/internal/store/wire"
 )
 
 const (
@@ -53,59 +55,28 @@ func Encode(dst, png []byte) ([]byte, error) {
 		return nil, err
 	}
 	for _, field := range [][]byte{png[:start], png[at:], lengths, image[:zlibHeader], trailer} {
-		dst = appendField(dst, field)
+		dst = wire.AppendField(dst, field)
 	}
 	return append(dst, tokens...), nil
 }
 
 // Decode undoes Encode.
 func Decode(encoded []byte) ([]byte, error) {
-	in := &fields{rest: encoded}
-	head, tail, lengths, header, trailer := in.field(), in.field(), &fields{rest: in.field()}, in.field(), in.field()
+	in := &wire.Reader{Rest: encoded}
+	head, tail, lengths, header, trailer := in.Field(), in.Field(), &wire.Reader{Rest: in.Field()}, in.Field(), in.Field()
 	image, err := detokenize(append([]byte(nil), header...), in)
 	if err != nil {
 		return nil, err
 	}
-	chunks := &fields{rest: append(image, trailer...)}
-	png := append(make([]byte, 0, len(head)+len(chunks.rest)+len(lengths.rest)*chunkOverhead+len(tail)), head...)
-	for len(lengths.rest) > 0 && !lengths.failed {
-		data := chunks.take(lengths.number())
+	chunks := &wire.Reader{Rest: append(image, trailer...)}
+	png := append(make([]byte, 0, len(head)+len(chunks.Rest)+len(lengths.Rest)*chunkOverhead+len(tail)), head...)
+	for len(lengths.Rest) > 0 && !lengths.Failed {
+		data := chunks.Take(lengths.Number())
 		png = append(append(binary.BigEndian.AppendUint32(png, uint32(len(data))), "IDAT"...), data...)
 		png = binary.BigEndian.AppendUint32(png, crc32.ChecksumIEEE(png[len(png)-len(data)-4:]))
 	}
-	if in.failed || lengths.failed || chunks.failed {
+	if in.Failed || lengths.Failed || chunks.Failed {
 		return nil, errMalformed
 	}
 	return append(png, tail...), nil
 }
-
-func appendField(dst, field []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
-}
-
-// fields reads numbers and strings of bytes, and remembers if any was cut short.
-type fields struct {
-	rest   []byte
-	failed bool
-}
-
-func (f *fields) number() int {
-	value, length := binary.Uvarint(f.rest)
-	if length <= 0 || value > 1<<30 {
-		f.failed = true
-		return 0
-	}
-	f.rest = f.rest[length:]
-	return int(value)
-}
-
-func (f *fields) take(length int) (taken []byte) {
-	if length > len(f.rest) {
-		f.failed = true
-		return nil
-	}
-	taken, f.rest = f.rest[:length], f.rest[length:]
-	return taken
-}
-
-func (f *fields) field() []byte { return f.take(f.number()) }

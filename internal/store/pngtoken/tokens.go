@@ -1,6 +1,10 @@
 package pngtoken
 
-import "slices"
+import (
+	"slices"
+
+	"evidence/internal/store/wire"
+)
 
 // Each block is its header's bits as a field, and then either a stored block's bytes as a field, or tokens.
 // A token is 0 for the end of the block, a count below matchFlag and that many literals,
@@ -23,7 +27,7 @@ func tokenize(stream []byte) (tokens, trailer []byte, err error) {
 		var raw bitWriter
 		raw.copyBits(&start, r.at-start.at)
 		raw.align()
-		tokens, final = appendField(tokens, raw.data), header.final
+		tokens, final = wire.AppendField(tokens, raw.data), header.final
 		if header.kind == blockStored {
 			tokens, ok = appendStored(tokens, r)
 		} else {
@@ -42,7 +46,7 @@ func appendStored(tokens []byte, r *bitReader) ([]byte, bool) {
 	if r.at += 8 * length; r.overrun() {
 		return nil, false
 	}
-	return appendField(tokens, r.data[r.at/8-length:r.at/8]), true
+	return wire.AppendField(tokens, r.data[r.at/8-length:r.at/8]), true
 }
 
 func appendTokens(tokens []byte, r *bitReader, literals, distances table) ([]byte, bool) {
@@ -73,10 +77,10 @@ func appendTokens(tokens []byte, r *bitReader, literals, distances table) ([]byt
 }
 
 // detokenize appends the deflate stream that tokenize was given.
-func detokenize(dst []byte, in *fields) ([]byte, error) {
-	w := &bitWriter{data: slices.Grow(dst, len(in.rest)/2)}
+func detokenize(dst []byte, in *wire.Reader) ([]byte, error) {
+	w := &bitWriter{data: slices.Grow(dst, len(in.Rest)/2)}
 	for final := false; !final; {
-		raw := in.field()
+		raw := in.Field()
 		r := &bitReader{data: raw}
 		header, ok := r.blockHeader()
 		if !ok {
@@ -84,7 +88,7 @@ func detokenize(dst []byte, in *fields) ([]byte, error) {
 		}
 		w.copyBits(&bitReader{data: raw}, r.at)
 		if final = header.final; header.kind == blockStored {
-			stored := in.field()
+			stored := in.Field()
 			w.align()
 			w.write(len(stored)&0xffff, 16)
 			w.write(^len(stored)&0xffff, 16)
@@ -107,19 +111,19 @@ var lengthSymbols = func() (symbols [256]uint8) {
 	return symbols
 }()
 
-func writeTokens(w *bitWriter, in *fields, literals, distances []code) {
-	for !in.failed {
-		switch token := in.take(1); {
+func writeTokens(w *bitWriter, in *wire.Reader, literals, distances []code) {
+	for !in.Failed {
+		switch token := in.Take(1); {
 		case token == nil:
 		case token[0] == 0:
 			w.code(literals[endOfBlock])
 			return
 		case token[0] < matchFlag:
-			for _, literal := range in.take(int(token[0])) {
+			for _, literal := range in.Take(int(token[0])) {
 				w.code(literals[literal])
 			}
 		default:
-			if match := in.take(2); match != nil {
+			if match := in.Take(2); match != nil {
 				distance, symbol := int(token[0]&^matchFlag)<<8|int(match[0]), int(lengthSymbols[match[1]])
 				w.code(literals[endOfBlock+1+symbol])
 				w.write(int(match[1])-int(lengthBase[symbol]), uint(lengthExtra[symbol]))
