@@ -21,8 +21,9 @@ import (
 
 // Rules read a few entries of a trace, and `get` reads hundreds. So the first few are fetched
 // one by one, and after that the whole zip at once, if it fits in memory.
+// Each fetch has the server open the same packs, so "a few" is small.
 const (
-	singleFetches = 16
+	singleFetches = 6
 	maxWholeZip   = 128 << 20
 )
 
