@@ -33,7 +33,7 @@ func (s *Session) enforceDiskLimit() {
 			}
 		}
 		lock.Close()
-		pause = time.Second + 50*time.Since(started) // many files take longer to count
+		pause = min(time.Second+50*time.Since(started), 5*time.Second) // many files take longer to count
 	}
 }
 

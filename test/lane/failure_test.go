@@ -161,7 +161,9 @@ func TestTraceAndVideoKeepToTheDiskLimit(t *testing.T) {
 
 	a.up("--url", "/chatty")
 	eventually(t, "steps are dropped", logged("oldest steps were dropped"))
-	a.up("--url", "/blue")
-	last := openTrace(t, a.saves("trace-browser", "trace", "stop"))
-	equal(t, "the last step", last.Steps[len(last.Steps)-1].Target, a.lane.URL+"/blue")
+	// Messages that are still on their way can push out the first visit too.
+	eventually(t, "new steps are recorded", func() bool {
+		steps := openTrace(t, a.up("--url", "/blue").saves("trace-browser", "trace", "stop")).Steps
+		return len(steps) > 0 && steps[len(steps)-1].Target == a.lane.URL+"/blue"
+	})
 }

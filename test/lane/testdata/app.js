@@ -6,7 +6,7 @@ const extras = {
     const canvas = document.querySelector('canvas').getContext('2d'), noise = canvas.createImageData(1200, 500);
     setInterval(() => { noise.data.forEach((_, i) => { noise.data[i] = Math.random() * 256; }); canvas.putImageData(noise, 0, 0); }, 100);
   </script>`,
-  chatty: `<script>let n = 0; setInterval(() => console.log(n++, 'x'.repeat(5000)), 50)</script>`,
+  chatty: `<script>let n = 0; setInterval(() => console.log(n++, 'x'.repeat(40000)), 200)</script>`,
 };
 
 http.createServer((request, response) => {
