@@ -22,7 +22,7 @@ func (m *minimizer) guardAgainstAbsence(ctx context.Context) {
 	if !m.reproduces(ctx, slices.Concat(stepsOf(m.units[:opening]), []flow.Step{direct}, failing.steps)) {
 		return
 	}
-	m.Minimized.Replay = m.confirmed.ID
+	m.Replay = m.confirmed.ID
 	m.Note = "the failure also shows on that page with no action before it, so replays cannot tell which actions should have prevented it; " +
 		"those that sent or stored something are kept"
 	keeping := false

@@ -51,7 +51,7 @@ type minimizer struct {
 
 func (s *session) minimize(ctx context.Context, confirmed *take, budget int) (*Minimized, error) {
 	m := &minimizer{session: s, budget: budget, confirmed: confirmed, tried: map[string]bool{}}
-	m.Minimized.Replay, m.Complete = confirmed.ID, true
+	m.Replay, m.Complete = confirmed.ID, true
 	m.units = m.split(confirmed.flow.Steps[:endOfAction(confirmed.flow.Steps, confirmed.at)])
 	s.notef("Minimising, with a budget of %d replays", budget)
 	if s.plan.failedAtStep() {
@@ -230,7 +230,7 @@ func (m *minimizer) reproduces(ctx context.Context, steps []flow.Step) bool {
 	if t.Verdict != Reproduced || t.played.Failed >= 0 && !m.plan.failedAtStep() {
 		return false
 	}
-	m.Minimized.Replay = t.ID
+	m.Replay = t.ID
 	return true
 }
 

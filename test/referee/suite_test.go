@@ -57,7 +57,7 @@ func TestASuitesAttemptsReplay(t *testing.T) {
 			t.Errorf("only the assertion on a plain value should be skipped: %+v", result.Skipped)
 		}
 	})
-	check("mocks in their recorded order", func(t *testing.T, u *testkit.User) {
+	check("mocks in their recorded order", func(_ *testing.T, u *testkit.User) {
 		toTheEnd(u, "mocks the stock", "--write", "written/mocks.spec.js")
 		u.Expect(0, "replay", ids["mocks the stock"], "--dry-run", "--write", "written/mocks.yaml")
 		u.Expect(0, "run", "written/mocks.yaml", "--base-url", site.URL)

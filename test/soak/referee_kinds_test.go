@@ -128,9 +128,9 @@ func TestRefereeReplaysAFindingMadeThroughPlaywrightsMCPServer(t *testing.T) {
 	site := refereeSite(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/" {
 			token.Store(rand.Text())
-			fmt.Fprintf(w, `<link rel=icon href="data:,"><body><a href="/cart?csrf_token=%s">Cart</a>`, token.Load())
+			fmt.Fprintf(w, `<!doctype html><link rel=icon href="data:,"><body><a href="/cart?csrf_token=%s">Cart</a>`, token.Load())
 		} else if r.URL.Query().Get("csrf_token") == token.Load() {
-			fmt.Fprint(w, `<link rel=icon href="data:,"><body><button onclick="setTimeout(() => this.after('Total: ' + 0 / 0), 400)">Add up</button>`)
+			fmt.Fprint(w, `<!doctype html><link rel=icon href="data:,"><body><button onclick="setTimeout(() => this.after('Total: ' + 0 / 0), 400)">Add up</button>`)
 		}
 	})
 	u := testkit.NewUser(t)
@@ -145,7 +145,11 @@ func TestRefereeReplaysAFindingMadeThroughPlaywrightsMCPServer(t *testing.T) {
 	}
 	call("browser_navigate", map[string]any{"url": site})
 	call("browser_navigate", map[string]any{"url": fmt.Sprint(site, "/cart?csrf_token=", token.Load())})
-	button := regexp.MustCompile(`"Add up".*ref=(\w+)`).FindStringSubmatch(call("browser_snapshot", map[string]any{}))
+	snapshot := call("browser_snapshot", map[string]any{})
+	button := regexp.MustCompile(`"Add up".*ref=(\w+)`).FindStringSubmatch(snapshot)
+	if button == nil {
+		t.Fatalf("no button in:\n%s", snapshot)
+	}
 	call("browser_click", map[string]any{"element": "Add up", "target": button[1]})
 	call("browser_wait_for", map[string]any{"text": "Total"})
 	testkit.Must(t, session.Close())
@@ -156,7 +160,7 @@ func TestRefereeReplaysAFindingMadeThroughPlaywrightsMCPServer(t *testing.T) {
 
 func TestRefereeKeepsTheCauseOfSomethingThatFailsToAppear(t *testing.T) {
 	site := refereeSite(t, func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `<link rel=icon href="data:,"><body><h1>Cart</h1><button>Add</button><a href="/cart">Cart</a><p>empty`)
+		fmt.Fprint(w, `<!doctype html><link rel=icon href="data:,"><body><h1>Cart</h1><button>Add</button><a href="/cart">Cart</a><p>empty`)
 	})
 	u := testkit.NewUser(t)
 	u.Write("flow.yaml", "url: "+site+"\nsteps: [{hover: h1}, {click: button}, {click: a}, {expect: {target: p, text: 1 item, timeout: 200ms}}]")
