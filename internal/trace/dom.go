@@ -213,6 +213,11 @@ func (c *cursor) take(b byte) bool {
 	return true
 }
 
+func (c *cursor) takeTwice(b byte) bool {
+	first := c.take(b)
+	return first && c.take(b)
+}
+
 func (c *cursor) skipString() string {
 	if c.peek() != '"' {
 		return ""
@@ -252,8 +257,8 @@ func (c *cursor) skipAttributes() {
 // reference reads a reference if one comes next, and otherwise leaves the cursor where it is.
 func (c *cursor) reference() (back, node int, ok bool) {
 	start := c.at
-	if c.take('[') && c.take('[') {
-		if back, node = c.number(), c.number(); c.take(']') && c.take(']') {
+	if c.takeTwice('[') {
+		if back, node = c.number(), c.number(); c.takeTwice(']') {
 			return back, node, true
 		}
 	}
