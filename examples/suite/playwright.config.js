@@ -9,7 +9,7 @@ module.exports = defineConfig({
     baseURL: process.env.SHOP_URL ?? 'http://127.0.0.1:4310',
     launchOptions: {
       executablePath: process.env.CHROMIUM || undefined,
-      args: ['--disable-background-networking', '--disable-component-update'],
+      args: process.env.CHROMIUM_ARGS?.split(' '),
     },
   },
 });

@@ -19,8 +19,6 @@ import (
 // DriverPackage is the one version that playwright-go accepts.
 const DriverPackage = "playwright-core@1.64.1"
 
-// QuietArgs keep Chromium from calling its maker's services.
-var QuietArgs = []string{"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"}
 
 // InstallDriver returns the node_modules folder with Playwright, installing it on first need and saying so on notes.
 func InstallDriver(ctx context.Context, notes io.Writer) (string, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"evidence/examples/shop"
+	"evidence/internal/browser"
 	"evidence/internal/problem"
 )
 
@@ -89,7 +90,8 @@ func Run(ctx context.Context, options Options) (*Story, error) {
 	go func() { _ = Serve(serving, listener, s.shop) }() // If it fails, so do the tests.
 
 	s.Environ = slices.Concat(LocalEnviron(s.Environ), []string{"EVIDENCE_HOME=" + s.Home, "EVIDENCE_PROJECT=" + Project,
-		"SHOP_URL=http://" + listener.Addr().String(), "SHOP_PASSWORD=" + shop.Password, "CHROMIUM=" + chromium, "npm_config_update_notifier=false"})
+		"SHOP_URL=http://" + listener.Addr().String(), "SHOP_PASSWORD=" + shop.Password, "CHROMIUM=" + chromium, "npm_config_update_notifier=false",
+		"CHROMIUM_ARGS=" + strings.Join(browser.QuietArgs, " ")})
 	s.perform()
 	return &s.Story, s.err
 }

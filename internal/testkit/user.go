@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"evidence/internal/browser"
 	"evidence/internal/npm"
 )
 
@@ -67,7 +68,7 @@ func NewUser(t testing.TB) *User {
 	}
 	cache, err := npm.CacheDir()
 	Must(t, err)
-	u.Env = append(u.Env, "EVIDENCE_HOME="+u.Home, "EVIDENCE_CACHE="+cache,
+	u.Env = append(u.Env, "EVIDENCE_HOME="+u.Home, "EVIDENCE_CACHE="+cache, "CHROMIUM_ARGS="+strings.Join(browser.QuietArgs, " "),
 		"PATH="+filepath.Dir(Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return u
 }

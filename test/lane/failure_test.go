@@ -81,7 +81,7 @@ func TestPlaywrightTestsWriteToTheFolder(t *testing.T) {
 		process.env.RUN_STAMP ??= new Date().toISOString().replace(/[-:.]/g, '');
 		module.exports = {
 			outputDir: process.env.AGENTLANE_EVIDENCE + '/' + process.env.RUN_STAMP + '-playwright-test',
-			use: { trace: 'retain-on-failure', launchOptions: { executablePath: `+strconv.Quote(browser.FindChromium(""))+` || undefined } },
+			use: { trace: 'retain-on-failure', launchOptions: { executablePath: `+strconv.Quote(browser.FindChromium(""))+` || undefined, args: process.env.CHROMIUM_ARGS.split(' ') } },
 		};`)
 	a.Write("shop.spec.js", `const { test, expect } = require('@playwright/test');
 		test('title', async ({ page }) => { await page.goto('/red'); expect(await page.title()).toBe(process.env.WANTED); });`)

@@ -141,7 +141,7 @@ func Configure(u *testkit.User, use string) {
 	u.T.Helper()
 	u.Install(testkit.PlaywrightTest)
 	u.Write("playwright.config.js", "module.exports = { workers: 1, timeout: 180000, expect: { timeout: 30000 }, use: { "+use+
-		" launchOptions: { executablePath: "+strconv.Quote(browser.FindChromium(""))+" || undefined } } };\n")
+		" launchOptions: { executablePath: "+strconv.Quote(browser.FindChromium(""))+" || undefined, args: process.env.CHROMIUM_ARGS?.split(' ') } } };\n")
 }
 
 // Playwright runs written tests, with no part of evidence, and returns each one's error by its file: "" for a pass.

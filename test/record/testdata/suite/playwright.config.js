@@ -15,7 +15,7 @@ module.exports = {
   use: {
     trace: process.env.TRACE || 'off',
     viewport: { width: 400, height: 240 },
-    launchOptions: { executablePath: process.env.CHROMIUM || undefined, args: ['--disable-background-networking', '--disable-component-update'] },
+    launchOptions: { executablePath: process.env.CHROMIUM || undefined, args: process.env.CHROMIUM_ARGS?.split(' ') },
   },
   projects: [
     { name: 'Desktop Chrome', testIgnore: '**/api/**' },
