@@ -5,7 +5,6 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"evidence/internal/config"
@@ -39,14 +38,7 @@ func newApp(process Process) *app {
 	return a
 }
 
-func (a *app) getenv(name string) string {
-	for _, pair := range slices.Backward(a.Environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (a *app) getenv(name string) string { return config.Environ(a.Environ).Get(name) }
 
 // home returns $EVIDENCE_HOME, created private to the user.
 func (a *app) home() (string, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"evidence/internal/attempt"
@@ -33,7 +32,7 @@ The rules run on every step, and "evidence replay" repeats the steps in a clean 
 				fired = strings.Join(rules, ", ") + " fired"
 			}
 			a.notes.Printf("Stored %s; %s. `evidence replay %s` repeats it.\n",
-				english.Plural(len(manifest.Steps), "step", ""), fired, attempt.ShortID(manifest.ID))
+				counted(len(manifest.Steps), "step"), fired, attempt.ShortID(manifest.ID))
 		})
 	})
 	cmd.GroupID = groupRecord

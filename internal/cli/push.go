@@ -105,14 +105,6 @@ func (a *app) unpushed(ctx context.Context) (waiting []attempt.Summary, err erro
 	return waiting, nil
 }
 
-// warn prints a problem that does not change the command's result.
-func (a *app) warn(err error) {
-	a.notes.Printf("%s %s\n", terminal.Yellow("warning:"), err)
-	if hint := problem.HintOf(err); hint != "" {
-		a.notes.Printf("%s %s\n", terminal.Dim("hint:"), hint)
-	}
-}
-
 func chooseToPush(ctx context.Context, pusher *remote.Pusher, prefixes []string, all bool) (ids []string, err error) {
 	if all {
 		for one, err := range archive.Walk(ctx, pusher.Local, archive.Filter{}) {

@@ -23,12 +23,12 @@ var wordPattern = regexp.MustCompile(`[\pL\pN]+(?:[.,]\pN+)*|[^\pL\pN\s]`)
 
 func wordsOf(text string) []string { return wordPattern.FindAllString(strings.ToLower(text), -1) }
 
-var typing = setOf([]string{"fill", "type", "keyboard.type", "keyboard.insertText", "setInputFiles", "inputText"})
+var typing = []string{"fill", "type", "keyboard.type", "keyboard.insertText", "setInputFiles", "inputText"}
 
 // learnEchoes collects the words that each side can be expected to have to itself.
 func (c *comparison) learnEchoes() {
 	for _, p := range c.pairs {
-		if p.both() && typing[p.here.Action] && p.here.value() != p.there.value() {
+		if p.both() && slices.Contains(typing, p.here.Action) && p.here.value() != p.there.value() {
 			c.here.learnTyped(p.here.value())
 			c.there.learnTyped(p.there.value())
 		}

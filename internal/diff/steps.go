@@ -3,7 +3,6 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -148,7 +147,7 @@ func (c *comparison) compareRules() {
 		if !p.both() {
 			continue
 		}
-		for _, rule := range slices.Sorted(maps.Keys(setOf(slices.Concat(p.here.Fired(), p.there.Fired())))) {
+		for _, rule := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.here.Fired(), p.there.Fired())))) {
 			d, differs := c.ruleDifference(p, rule)
 			if differs && reported[rule] != d.Summary {
 				p.add(d)
@@ -186,14 +185,6 @@ func firesNear(pairs []*pair, p *pair, rule string, sideOf func(*pair) *step) bo
 		}
 		return len(sideOf(near).Rules[rule]) > 0 && len(near.here.Rules[rule]) == 0 != (len(near.there.Rules[rule]) == 0)
 	})
-}
-
-func setOf(words []string) map[string]bool {
-	set := make(map[string]bool, len(words))
-	for _, word := range words {
-		set[word] = true
-	}
-	return set
 }
 
 // compareOutcomes catches a failure outside any step, such as a wait that timed out.

@@ -36,3 +36,9 @@ func Copy(source, target string) error {
 		return err
 	})
 }
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

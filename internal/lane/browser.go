@@ -121,7 +121,7 @@ func (b *browserTarget) hasUnsavedActions() bool {
 
 // Logs adds the console even when it is empty, which says that the pages printed nothing.
 func (b *browserTarget) Logs(_ context.Context, c *Capture) error {
-	if exists(filepath.Join(c.Dir, consoleLog)) {
+	if disk.Exists(filepath.Join(c.Dir, consoleLog)) {
 		return nil
 	}
 	return c.Write(consoleLog, nil)

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"evidence/internal/disk"
 	"evidence/internal/problem"
 )
 
@@ -104,7 +105,7 @@ func (d *daemon) watch() {
 		case <-signals:
 			wanted = false
 		case <-tick:
-			wanted = exists(l.Path(recordName)) && exists(l.Worktree) && exists(l.Socket)
+			wanted = disk.Exists(l.Path(recordName)) && disk.Exists(l.Worktree) && disk.Exists(l.Socket)
 		}
 	}
 	if _, err := d.release(Released); err != nil {
@@ -174,7 +175,7 @@ func (d *daemon) shutDown(state State) (*Saved, error) {
 	ctx := context.Background()
 	d.captures.Lock()
 	saved, err := &Saved{}, error(nil)
-	if exists(d.lane().Path(recordName)) { // else its files were deleted under it
+	if disk.Exists(d.lane().Path(recordName)) { // else its files were deleted under it
 		saved, err = d.finishRecordings(ctx)
 	}
 	failures := []error{err}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"evidence/internal/device"
+	"evidence/internal/disk"
 	"evidence/internal/problem"
 )
 
@@ -77,7 +78,7 @@ func salvageDevice(l *Lane) error {
 	ctx := context.Background()
 	t := &deviceTarget{lane: l, device: device.FindTools(os.Environ()).Open(l.Device.info()), collected: true}
 	var videoErr error
-	if exists(t.reelDir()) {
+	if disk.Exists(t.reelDir()) {
 		_, videoErr = l.stage(l.Started, func(c *Capture) (*Saved, error) {
 			video, err := t.device.SalvageVideo(ctx, t.reelDir(), c.videoPath())
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"evidence/internal/config"
+	"evidence/internal/disk"
 	"evidence/internal/record/maestro"
 )
 
@@ -43,7 +44,7 @@ func FindMaestro(environ []string) string {
 
 func pathWithoutShims(environ []string) []string {
 	return slices.DeleteFunc(filepath.SplitList(config.Environ(environ).Get("PATH")), func(dir string) bool {
-		return exists(filepath.Join(dir, "..", "..", recordName))
+		return disk.Exists(filepath.Join(dir, "..", "..", recordName))
 	})
 }
 

@@ -141,7 +141,7 @@ func (t *deviceTarget) writeFlows(c *Capture, dir string) error {
 
 func freeName(dir, name string) string {
 	extension, candidate := filepath.Ext(name), name
-	for n := 2; exists(filepath.Join(dir, candidate)); n++ {
+	for n := 2; disk.Exists(filepath.Join(dir, candidate)); n++ {
 		candidate = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension)
 	}
 	return candidate
@@ -156,7 +156,7 @@ func (t *deviceTarget) Failure(ctx context.Context, c *Capture) error {
 		if err := c.Write("hierarchy.xml", hierarchy); err != nil {
 			return err
 		}
-	case exists(filepath.Join(c.Dir, maestroHierarchy)):
+	case disk.Exists(filepath.Join(c.Dir, maestroHierarchy)):
 	case errors.Is(err, errors.ErrUnsupported):
 		c.Notef("Maestro gave no hierarchy of the screen")
 	default:

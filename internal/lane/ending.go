@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"evidence/internal/config"
+	"evidence/internal/disk"
 )
 
 // endIfDead ends a lane that nothing holds any more, and returns its record as it then is.
@@ -106,7 +107,7 @@ func Sweep(home string, asOf time.Time, dryRun bool) ([]Swept, error) {
 		}
 		period, known := periods[l.ConfigPath]
 		if !known {
-			if period = l.keptFor(); exists(l.ConfigPath) { // else each lane has its own copy
+			if period = l.keptFor(); disk.Exists(l.ConfigPath) { // else each lane has its own copy
 				periods[l.ConfigPath] = period
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"evidence/internal/config"
+	"evidence/internal/disk"
 )
 
 // Env returns the variables that bind a command to the lane. Add them to environ.
@@ -34,7 +35,7 @@ func (l *Lane) Env(environ []string) []string {
 		env = append(env, "AGENTLANE_PLATFORM=web")
 	}
 	env = slices.Concat(env, l.driverEnv(), deviceEnv(l))
-	if exists(l.binDir()) {
+	if disk.Exists(l.binDir()) {
 		env = append(env, "PATH="+l.searchPath(config.Environ(environ).Get("PATH")))
 	}
 

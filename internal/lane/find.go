@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"evidence/internal/config"
+	"evidence/internal/disk"
 	"evidence/internal/problem"
 )
 
@@ -78,7 +79,7 @@ func worktreeOf(dir string) (root string, marked bool) {
 		dir = resolved
 	}
 	for root = dir; ; root = filepath.Dir(root) {
-		if exists(filepath.Join(root, config.FileName)) || exists(filepath.Join(root, ".git")) {
+		if disk.Exists(filepath.Join(root, config.FileName)) || disk.Exists(filepath.Join(root, ".git")) {
 			return root, true
 		}
 		if root == filepath.Dir(root) {
@@ -135,9 +136,4 @@ func withMachineLock(ctx context.Context, home string, work func() error) error 
 	}
 	defer lock.Close()
 	return work()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"evidence/internal/config"
+	"evidence/internal/disk"
 	"evidence/internal/problem"
 )
 
@@ -36,7 +37,7 @@ func (l *Lane) startShell(as role, name, script string, environ []string, extra 
 	if l.ConfigPath != "" {
 		dir = filepath.Dir(l.ConfigPath)
 	}
-	if !exists(dir) { // a worktree that was deleted before its teardown
+	if !disk.Exists(dir) { // a worktree that was deleted before its teardown
 		dir = l.dir
 	}
 	return startProcess(script, dir, slices.Concat(environ, l.Env(environ), extra), l.OpenLog(as.log(name)), as == serviceRole)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"evidence/internal/disk"
 	"evidence/internal/terminal"
 )
 
@@ -82,7 +83,7 @@ func (w *logWriter) append(lines []byte) {
 	if info, err := os.Stat(w.path); err != nil {
 		_ = os.Mkdir(filepath.Dir(w.path), 0o700) // not MkdirAll: a removed lane stays removed
 	} else if info.Size() >= w.limit {
-		if exists(w.path + olderSuffix) {
+		if disk.Exists(w.path + olderSuffix) {
 			stamped = []byte(stamp + droppedNote + "\n")
 		}
 		_ = os.Rename(w.path, w.path+olderSuffix)

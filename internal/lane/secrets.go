@@ -33,7 +33,7 @@ func (l *Lane) openSecrets() (*secrets, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		s.AddEverywhere(name, value)
 	}
-	if l.Driver == "" || !exists(l.browserDir()) {
+	if l.Driver == "" || !disk.Exists(l.browserDir()) {
 		return s, nil
 	}
 	if s.raw, err = browser.ReadTrace(l.browserDir()); err == nil {

@@ -75,7 +75,7 @@ func momentsOf(t *trace.Trace) []*moment {
 	for i, step := range t.Steps {
 		if !step.Assertion {
 			for _, m := range open {
-				m.next, m.until = step, takesEffect(step)
+				m.next, m.until = step, step.ActedAt()
 				last, lastOfPage[m.PageID] = m, m
 			}
 			action, open = step, nil
@@ -84,7 +84,7 @@ func momentsOf(t *trace.Trace) []*moment {
 		if at < 0 && step.Settled != nil {
 			m := &moment{Snapshot: step.Settled, action: action, until: t.Ended, previous: cmp.Or(lastOfPage[step.PageID], last), outcomes: map[*rule]outcome{}}
 			if action != nil {
-				m.from = takesEffect(action)
+				m.from = action.ActedAt()
 			}
 			at, open = len(open), append(open, m)
 		}
@@ -93,14 +93,6 @@ func momentsOf(t *trace.Trace) []*moment {
 		}
 	}
 	return moments
-}
-
-// takesEffect is when an action had finished waiting for its target.
-func takesEffect(action *trace.Step) time.Time {
-	if action.AtAction != nil {
-		return action.AtAction.Time
-	}
-	return action.Start
 }
 
 func (c *checker) page(s *trace.Snapshot) (*page.Page, error) {

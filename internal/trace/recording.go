@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"evidence/internal/bundle"
+	"evidence/internal/terminal"
 )
 
 // recording is one X.trace entry with its X.network: a browser context, or the test runner.
@@ -142,7 +142,7 @@ func (r *recording) readEvent(event fields, at span) {
 		r.readPageEvent(event, at)
 	case "error":
 		if r.room.admit(kindEvents) {
-			r.trace.Errors = append(r.trace.Errors, r.room.keep(withoutColours(event.get("message").Str)))
+			r.trace.Errors = append(r.trace.Errors, r.room.keep(terminal.StripColours(event.get("message").Str)))
 		}
 	case "frame-snapshot":
 		r.readSnapshot(fieldsOf(event.get("snapshot")), at)
@@ -226,7 +226,7 @@ func (r *recording) readAfter(event fields) {
 	call.Result = r.rawJSON(event.get("result"))
 	if failure := event.get("error"); failure.IsObject() {
 		message := cmp.Or(failure.Get("message").Str, failure.Get("error.message").Str, failure.Get("value").String(), "failed")
-		call.Error = r.room.keep(withoutColours(message))
+		call.Error = r.room.keep(terminal.StripColours(message))
 	}
 	for _, attachment := range event.get("attachments").Array() {
 		r.attachments = append(r.attachments, Attachment{
@@ -371,7 +371,3 @@ func (r *recording) shift(origin time.Duration) {
 func sizeOf(value gjson.Result) Size {
 	return Size{int(value.Get("width").Int()), int(value.Get("height").Int())}
 }
-
-var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-func withoutColours(text string) string { return colours.ReplaceAllString(text, "") }

@@ -122,6 +122,14 @@ type Step struct {
 	until time.Time
 }
 
+// ActedAt is when the step had finished waiting for its target, or its start where the trace does not say.
+func (s *Step) ActedAt() time.Time {
+	if s.AtAction != nil {
+		return s.AtAction.Time
+	}
+	return s.Start
+}
+
 // Point is a position in the viewport.
 type Point struct{ X, Y float64 }
 

@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
+	"evidence/internal/config"
 	"evidence/internal/problem"
 )
 
@@ -62,15 +62,9 @@ func start(options Options) (*child, error) {
 }
 
 // lookPath finds a program on the command's own PATH, where a lane puts its shims first.
-func lookPath(name string, environ []string) string {
-	var search string
-	for _, pair := range environ {
-		if key, value, _ := strings.Cut(pair, "="); key == "PATH" {
-			search = value
-		}
-	}
+func lookPath(name string, environ config.Environ) string {
 	if filepath.Base(name) == name {
-		for _, dir := range filepath.SplitList(search) {
+		for _, dir := range filepath.SplitList(environ.Get("PATH")) {
 			candidate, _ := filepath.Abs(filepath.Join(dir, name))
 			if found, err := exec.LookPath(candidate); err == nil {
 				return found

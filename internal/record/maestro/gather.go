@@ -66,7 +66,7 @@ func (g *gatherer) runFolder(dir string) {
 	entries, _ := os.ReadDir(dir) // The run may have ended before making it.
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if looseOutput.MatchString(entry.Name()) || exists(filepath.Join(path, flowLogName)) || exists(filepath.Join(path, commandsName)) {
+		if looseOutput.MatchString(entry.Name()) || disk.Exists(filepath.Join(path, flowLogName)) || disk.Exists(filepath.Join(path, commandsName)) {
 			g.copy(path, entry.Name())
 		}
 	}
@@ -102,9 +102,4 @@ func (g *gatherer) copy(source, name string) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		g.errs = append(g.errs, err)
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"evidence/internal/attempt"
+	"evidence/internal/disk"
 	"evidence/internal/record"
 	"evidence/internal/record/source"
 )
@@ -25,9 +26,9 @@ func standsForFlow(file *source.File) bool {
 	dir, name := filepath.Split(file.Path)
 	switch name {
 	case commandsName:
-		return commandsHead.MatchString(file.Head()) || exists(filepath.Join(dir, flowLogName))
+		return commandsHead.MatchString(file.Head()) || disk.Exists(filepath.Join(dir, flowLogName))
 	case "maestro.log":
-		return filepath.Base(dir) == "logs" && !exists(filepath.Join(dir, "..", commandsName))
+		return filepath.Base(dir) == "logs" && !disk.Exists(filepath.Join(dir, "..", commandsName))
 	}
 	return flatCommands.MatchString(name)
 }

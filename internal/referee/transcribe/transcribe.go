@@ -115,7 +115,7 @@ func timeline(t *trace.Trace) []moment {
 	isStep := map[*trace.Call]bool{}
 	for _, step := range t.Steps {
 		isStep[step.Call] = true
-		moments = append(moments, moment{at: effectOf(step), Source: Source{Call: step.Call, Step: step}})
+		moments = append(moments, moment{at: step.ActedAt(), Source: Source{Call: step.Call, Step: step}})
 	}
 	for _, call := range t.Calls {
 		if !isStep[call] {
@@ -127,13 +127,6 @@ func timeline(t *trace.Trace) []moment {
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
 	return moments
-}
-
-func effectOf(step *trace.Step) time.Time {
-	if step.AtAction != nil {
-		return step.AtAction.Time
-	}
-	return step.Start
 }
 
 // harmless is the reason for leaving out something that did not change the page.
