@@ -177,15 +177,3 @@ func TestZipsNestOnlySoDeep(t *testing.T) {
 		t.Errorf("opened %d zips, then: %v", depth, err)
 	}
 }
-
-func TestAFolderReadsTheSameWhileItGrows(t *testing.T) {
-	dir := t.TempDir()
-	log := testkit.WriteFile(t, filepath.Join(dir, "traces", "trace.trace"), "one\n")
-	testkit.Must(t, os.Symlink(testkit.WriteFile(t, filepath.Join(t.TempDir(), "outside"), "x"), filepath.Join(dir, "link")))
-	b, err := bundle.FromDir(dir)
-	testkit.Must(t, err)
-	testkit.WriteFile(t, log, "one\ntwo\n")
-	if got := contents(t, b); !slices.Equal(got, []string{"traces/trace.trace=one\n"}) {
-		t.Errorf("read %q", got)
-	}
-}

@@ -18,12 +18,7 @@ import (
 const maxListed = 10
 
 // Decide explains a failed attempt, and returns nil for any other. The trace may be nil.
-func Decide(m *attempt.Manifest, t *trace.Trace) *attempt.Cause {
-	return DecideFor(config.Site{}, m, t)
-}
-
-// DecideFor is Decide for a site whose hosts are configured.
-func DecideFor(site config.Site, m *attempt.Manifest, t *trace.Trace) *attempt.Cause {
+func Decide(site config.Site, m *attempt.Manifest, t *trace.Trace) *attempt.Cause {
 	if m.Outcome != attempt.Failed {
 		return nil
 	}

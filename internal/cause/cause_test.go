@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evidence/internal/attempt"
+	"evidence/internal/config"
 	"evidence/internal/testkit"
 	"evidence/internal/trace"
 )
@@ -36,7 +37,7 @@ func TestWithNoTraceOnlyTheMessageCanTell(t *testing.T) {
 		"Expected to fail, but passed.":                                                                          "test",
 		"":                                                                                                       "unknown",
 	} {
-		if got := Decide(failed("sorts", message), nil); got.Kind != want || len(got.Reasons) == 0 || got.Signature == "" {
+		if got := Decide(config.Site{}, failed("sorts", message), nil); got.Kind != want || len(got.Reasons) == 0 || got.Signature == "" {
 			t.Errorf("%q: %+v, want %s", message, got, want)
 		}
 	}
@@ -44,7 +45,7 @@ func TestWithNoTraceOnlyTheMessageCanTell(t *testing.T) {
 
 func TestOnlyAFailureHasACause(t *testing.T) {
 	for _, outcome := range []attempt.Outcome{attempt.Passed, attempt.Skipped, attempt.Interrupted, attempt.Unknown} {
-		if got := Decide(&attempt.Manifest{Outcome: outcome, Errors: []string{"Page crashed"}}, nil); got != nil {
+		if got := Decide(config.Site{}, &attempt.Manifest{Outcome: outcome, Errors: []string{"Page crashed"}}, nil); got != nil {
 			t.Errorf("%s: %+v", outcome, got)
 		}
 	}
@@ -94,7 +95,7 @@ func TestAnOutageIsMoreThanOneEndpointAndLastsUntilTheFailure(t *testing.T) {
 		"fetch /a 500, fetch /b net::ERR_CONNECTION_REFUSED":           "unknown",
 		"fetch /a 404, fetch /api/metrics net::ERR_CONNECTION_REFUSED": "test",
 	} {
-		if got := Decide(failed("pays"), afterAClick(strings.Split(requests, ", ")...)); got.Kind != want {
+		if got := Decide(config.Site{}, failed("pays"), afterAClick(strings.Split(requests, ", ")...)); got.Kind != want {
 			t.Errorf("%s: %+v, want %s", requests, got, want)
 		}
 	}
@@ -106,7 +107,7 @@ func TestOneProblemHasOneSignature(t *testing.T) {
 		if message != "" {
 			m.Errors = []string{message}
 		}
-		return Decide(m, t).Signature
+		return Decide(config.Site{}, m, t).Signature
 	}
 	const value = "expect(received).toBe(expected)\n\nExpected: true\nReceived: false"
 	for _, c := range []struct {
@@ -132,6 +133,6 @@ func TestACauseHoldsWhatDecidedIt(t *testing.T) {
 	testkit.Must(t, err)
 	m := failed("pays")
 	m.Files = []attempt.File{{Name: "final.png"}}
-	testkit.Contains(t, fmt.Sprintf("%+v", Decide(m, recorded)), "Kind:infrastructure", " Step:3", "FromStep:2", "Picture:final.png",
+	testkit.Contains(t, fmt.Sprintf("%+v", Decide(config.Site{}, m, recorded)), "Kind:infrastructure", " Step:3", "FromStep:2", "Picture:final.png",
 		"/api/checkout Status:0 Failure:net::ERR_CONNECTION_REFUSED", "Errors:[TypeError: Failed to fetch]")
 }

@@ -196,7 +196,7 @@ func outcomeOf(t *trace.Trace, test attempt.Test) attempt.Outcome {
 
 func (d *draft) setCause() {
 	if d.in.Cause == nil {
-		d.manifest.Cause = cause.DecideFor(d.options.Config.Site, d.manifest, d.trace)
+		d.manifest.Cause = cause.Decide(d.options.Config.Site, d.manifest, d.trace)
 		return
 	}
 	given := d.redactCause(*d.in.Cause)

@@ -13,6 +13,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/bundle"
 	"evidence/internal/cause"
+	"evidence/internal/config"
 	"evidence/internal/page"
 	"evidence/internal/testkit"
 	"evidence/internal/trace"
@@ -81,7 +82,7 @@ func judgeCase(t *testing.T, set *Set, recorded *trace.Trace, want truth) {
 			t.Errorf("a step does not name each rule once: %+v", step)
 		}
 	}
-	decided := cause.Decide(&attempt.Manifest{Outcome: want.Runner, Errors: recorded.Errors}, recorded)
+	decided := cause.Decide(config.Site{}, &attempt.Manifest{Outcome: want.Runner, Errors: recorded.Errors}, recorded)
 	if decided != nil {
 		if said += strings.Join(decided.Reasons, "\n"); !slices.Contains(want.Cause, decided.Kind) || decided.Signature == "" {
 			t.Errorf("the cause should be %v: %+v\n%s", want.Cause, decided, recorded.Errors)
@@ -111,7 +112,7 @@ func TestEveryPlaywrightVersionGivesTheSameFindings(t *testing.T) {
 			if found = slices.Compact(found); !slices.Equal(found, want) {
 				t.Errorf("%s-%s: %q", version, mode, found)
 			}
-			if decided := cause.Decide(&attempt.Manifest{Outcome: attempt.Failed}, recorded); decided.Kind != attempt.CauseTest || decided.Step != 9 {
+			if decided := cause.Decide(config.Site{}, &attempt.Manifest{Outcome: attempt.Failed}, recorded); decided.Kind != attempt.CauseTest || decided.Step != 9 {
 				t.Errorf("%s-%s: %+v", version, mode, decided)
 			}
 		}
