@@ -12,17 +12,11 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"evidence/examples/shop"
-	"evidence/internal/browser"
 	"evidence/internal/testkit"
 )
 
 func TestStaleScrollShowsOnOnePathOnly(t *testing.T) {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
-	defer chromium.Close()
+	chromium := testkit.Chromium(t)
 
 	for name, c := range map[string]struct {
 		bugs    []shop.Bug

@@ -1,7 +1,6 @@
 package page_test
 
 import (
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"evidence/internal/browser"
 	"evidence/internal/page"
 	"evidence/internal/page/pagetest"
 	"evidence/internal/testkit"
@@ -48,11 +46,7 @@ func (r recorder) visit(t *testing.T, name string, width int, act func(playwrigh
 func TestAgainstChromium(t *testing.T) {
 	site := httptest.NewServer(http.FileServer(http.Dir("testdata")))
 	defer site.Close()
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
+	chromium := testkit.Chromium(t)
 	r := recorder{chromium, site.URL}
 
 	t.Run("every element agrees with the live page", func(t *testing.T) {
@@ -61,8 +55,8 @@ func TestAgainstChromium(t *testing.T) {
 			live, rebuilt := r.visit(t, "cascade.html", width, nil)
 			agreement.Compare(t, rebuilt, live)
 		}
-		equal(t, "wrong", agreement.Wrong, nil)
-		equal(t, "undecided", agreement.Undecided, nil)
+		testkit.Equal(t, "wrong", agreement.Wrong, nil)
+		testkit.Equal(t, "undecided", agreement.Undecided, nil)
 		if agreement.Agreed < 500 {
 			t.Errorf("only %d elements were compared", agreement.Agreed)
 		}
@@ -79,15 +73,15 @@ func TestAgainstChromium(t *testing.T) {
 			}
 		}
 		visibility, _ := one(t, rebuilt, "#container-agrees").Visibility()
-		equal(t, "an element that is visible either way", visibility, page.Visible)
+		testkit.Equal(t, "an element that is visible either way", visibility, page.Visible)
 		testkit.Contains(t, rebuilt.Doubt(), "@container")
 	})
 
 	t.Run("text reads as it is shown", func(t *testing.T) {
 		_, rebuilt := r.visit(t, "text.html", 800, nil)
-		equal(t, "text", rebuilt.Text(), "Teapots & cups\n1 299,00 €\none\ntwo\na b\nleft right\nMore\nx = 1\ny = 2")
-		equal(t, "title", rebuilt.Title, "A shop")
-		equal(t, "language", one(t, rebuilt, ".price span").Lang(), "fr")
-		equal(t, "value", one(t, rebuilt, "textarea").Value(), "draft")
+		testkit.Equal(t, "text", rebuilt.Text(), "Teapots & cups\n1 299,00 €\none\ntwo\na b\nleft right\nMore\nx = 1\ny = 2")
+		testkit.Equal(t, "title", rebuilt.Title, "A shop")
+		testkit.Equal(t, "language", one(t, rebuilt, ".price span").Lang(), "fr")
+		testkit.Equal(t, "value", one(t, rebuilt, "textarea").Value(), "draft")
 	})
 }

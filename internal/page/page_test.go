@@ -4,10 +4,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"evidence/internal/bundle"
 	"evidence/internal/page"
+	"evidence/internal/testkit"
 	"evidence/internal/trace"
 )
 
@@ -43,30 +42,23 @@ func one(t testing.TB, p *page.Page, css string) *page.Element {
 	return found[0]
 }
 
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func TestEveryVersionGivesTheSamePage(t *testing.T) {
 	paths, _ := filepath.Glob("../../testdata/samples/versions/*.zip")
-	equal(t, "samples", len(paths), 14)
+	testkit.Equal(t, "samples", len(paths), 14)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			tr := readTrace(t, path)
 			loader := page.NewLoader(tr)
 			p := load(t, loader, tr.Steps[5].Settled)
-			equal(t, "text", p.Text(), "Shop\nEmail Password\nLarge\nBuy Help\nerror 502\nframe-reviews\nshadow-badge")
-			equal(t, "title and doubt", []string{p.Title, p.Doubt()}, []string{"Shop", ""})
-			equal(t, "typed value", one(t, p, "#email").Value(), "ann@example.test")
-			equal(t, "chosen value", one(t, p, "#size").Value(), "l")
-			equal(t, "image", one(t, p, "#logo").ImageURL(), "http://127.0.0.1:41020/missing.png")
-			equal(t, "shadow root", one(t, p, "shop-badge b").Text(), "shadow-badge")
-			equal(t, "frame", one(t, p, "#reviews p").Text(), "frame-reviews")
-			equal(t, "attributes", one(t, p, "#password").Attrs(), map[string]string{"id": "password", "type": "password"})
-			equal(t, "popup", load(t, loader, tr.Steps[7].Settled).Text(), "popup-help")
+			testkit.Equal(t, "text", p.Text(), "Shop\nEmail Password\nLarge\nBuy Help\nerror 502\nframe-reviews\nshadow-badge")
+			testkit.Equal(t, "title and doubt", []string{p.Title, p.Doubt()}, []string{"Shop", ""})
+			testkit.Equal(t, "typed value", one(t, p, "#email").Value(), "ann@example.test")
+			testkit.Equal(t, "chosen value", one(t, p, "#size").Value(), "l")
+			testkit.Equal(t, "image", one(t, p, "#logo").ImageURL(), "http://127.0.0.1:41020/missing.png")
+			testkit.Equal(t, "shadow root", one(t, p, "shop-badge b").Text(), "shadow-badge")
+			testkit.Equal(t, "frame", one(t, p, "#reviews p").Text(), "frame-reviews")
+			testkit.Equal(t, "attributes", one(t, p, "#password").Attrs(), map[string]string{"id": "password", "type": "password"})
+			testkit.Equal(t, "popup", load(t, loader, tr.Steps[7].Settled).Text(), "popup-help")
 		})
 	}
 }

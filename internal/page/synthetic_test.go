@@ -34,15 +34,15 @@ func pageOf(t testing.TB, body string) *page.Page {
 func TestAMissingStyleSheetLeavesThePageUndecided(t *testing.T) {
 	p := pageOf(t, `["LINK",{"rel":"stylesheet","href":"/cached.css"}],["P","shown"],["B",{"hidden":""},"not shown"]`)
 	visibility, why := one(t, p, "p").Visibility()
-	equal(t, "visibility", visibility, page.Undecided)
-	equal(t, "reason", why, "the style sheet http://shop.test/cached.css is not in the trace")
-	equal(t, "doubt", p.Doubt(), why)
-	equal(t, "text", p.Text(), "shown")
+	testkit.Equal(t, "visibility", visibility, page.Undecided)
+	testkit.Equal(t, "reason", why, "the style sheet http://shop.test/cached.css is not in the trace")
+	testkit.Equal(t, "doubt", p.Doubt(), why)
+	testkit.Equal(t, "text", p.Text(), "shown")
 }
 
 func TestAMissingFrameIsNamedUnlessItIsHidden(t *testing.T) {
-	equal(t, "shown", pageOf(t, `["IFRAME",{"src":"/snapshot/lost","title":"Reviews"}]`).Missing(), `the content of the frame "Reviews" was not recorded`)
-	equal(t, "hidden", pageOf(t, `["IFRAME",{"src":"","hidden":""}],["IFRAME",{"src":"","width":"0"}]`).Missing(), "")
+	testkit.Equal(t, "shown", pageOf(t, `["IFRAME",{"src":"/snapshot/lost","title":"Reviews"}]`).Missing(), `the content of the frame "Reviews" was not recorded`)
+	testkit.Equal(t, "hidden", pageOf(t, `["IFRAME",{"src":"","hidden":""}],["IFRAME",{"src":"","width":"0"}]`).Missing(), "")
 }
 
 func TestAFrameThatShowsItselfEnds(t *testing.T) {
@@ -53,22 +53,22 @@ func TestAnUnchangedPageIsLoadedOnce(t *testing.T) {
 	tr := traceOf(t, `["HTML","a"]`, `[[1,1]]`, `["HTML","b"]`)
 	loader, all := page.NewLoader(tr), tr.Snapshots()
 	first := load(t, loader, all[0])
-	equal(t, "unchanged", load(t, loader, all[1]) == first, true)
-	equal(t, "changed", load(t, loader, all[2]).Text(), "b")
+	testkit.Equal(t, "unchanged", load(t, loader, all[1]) == first, true)
+	testkit.Equal(t, "changed", load(t, loader, all[2]).Text(), "b")
 }
 
 func TestAHugePageThatMadeRoomForAnotherStillAnswers(t *testing.T) {
 	tr := traceOf(t, `["HTML",{"data-bulk":"`+strings.Repeat("x", 25<<20)+`"},"first"]`, `["HTML","second"]`)
 	loader, all := page.NewLoader(tr), tr.Snapshots()
 	first, second := load(t, loader, all[0]), load(t, loader, all[1])
-	equal(t, "texts", []string{first.Text(), second.Text(), first.Doubt()}, []string{"first", "second", ""})
+	testkit.Equal(t, "texts", []string{first.Text(), second.Text(), first.Doubt()}, []string{"first", "second", ""})
 }
 
 func TestSelectBelowAnElement(t *testing.T) {
 	p := pageOf(t, `["UL",{"id":"outer"},["LI","a",["UL",["LI","b"]]],["LI","c"]]`)
 	found, err := one(t, p, "#outer").Select(":scope > li:not(:has(li))")
 	testkit.Must(t, err)
-	equal(t, "found", len(found) == 1 && found[0].Text() == "c", true)
+	testkit.Equal(t, "found", len(found) == 1 && found[0].Text() == "c", true)
 }
 
 func TestCompileExplainsWhatIsWrong(t *testing.T) {
@@ -87,7 +87,7 @@ func TestLongListsAndDeepPagesStayLinear(t *testing.T) {
 	const rows = 50_000
 	style := `["STYLE",{},".none ~ li, li:nth-of-type(2n), ul:has(.none) li, .none div div div div div div div div b { display: none }"]`
 	p := pageOf(t, style+`,["UL"`+strings.Repeat(`,["LI","x"]`, rows)+`],`+strings.Repeat(`["DIV",`, 200)+`["B","x"]`+strings.Repeat("]", 200))
-	equal(t, "visible texts", len(p.Texts()), rows/2+1)
+	testkit.Equal(t, "visible texts", len(p.Texts()), rows/2+1)
 }
 
 func FuzzStyles(f *testing.F) {

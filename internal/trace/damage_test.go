@@ -69,8 +69,8 @@ func TestACutStreamNamesItsGap(t *testing.T) {
 			}
 			return entry, data
 		}))
-		equal(t, name+" complete", tr.Complete, false)
-		equal(t, name+" steps", titles(tr), nineSteps)
+		testkit.Equal(t, name+" complete", tr.Complete, false)
+		testkit.Equal(t, name+" steps", titles(tr), nineSteps)
 		testkit.Contains(t, strings.Join(tr.Gaps, "\n"), "cut short")
 	}
 }
@@ -84,9 +84,9 @@ func TestTheRunnerAloneStillGivesTheSteps(t *testing.T) {
 	})
 	b.Gaps = []string{"cut short"}
 	tr := read(t, b)
-	equal(t, "steps", len(tr.Steps), 9)
-	equal(t, "the click", tr.Steps[4].Title, nineSteps[4])
-	equal(t, "the failure", tr.Steps[8].Title, nineSteps[8])
+	testkit.Equal(t, "steps", len(tr.Steps), 9)
+	testkit.Equal(t, "the click", tr.Steps[4].Title, nineSteps[4])
+	testkit.Equal(t, "the failure", tr.Steps[8].Title, nineSteps[8])
 }
 
 func TestANewerFormatIsReadWithAGap(t *testing.T) {
@@ -96,7 +96,7 @@ func TestANewerFormatIsReadWithAGap(t *testing.T) {
 		}
 		return name, data
 	}))
-	equal(t, "steps", titles(tr), nineSteps)
+	testkit.Equal(t, "steps", titles(tr), nineSteps)
 	testkit.Contains(t, strings.Join(tr.Gaps, "\n"), "format 11 is newer")
 }
 
@@ -109,8 +109,8 @@ func TestATraceUnpackedAndZippedAgainReadsTheSame(t *testing.T) {
 	})
 	b.Add(bundle.FromBytes("__MACOSX/my trace/._test.trace", []byte{0, 5, 22, 7}))
 	tr := read(t, b)
-	equal(t, "steps", titles(tr), nineSteps)
-	equal(t, "gaps", tr.Gaps, nil)
+	testkit.Equal(t, "steps", titles(tr), nineSteps)
+	testkit.Equal(t, "gaps", tr.Gaps, nil)
 	testkit.Contains(t, textOf(t, tr.Steps[8].Settled), "error 502", "shadow-badge")
 	if tr.StepFrame(tr.Steps[0]) == nil {
 		t.Error("the screencast is lost")
@@ -140,7 +140,7 @@ func TestALongConsoleLineIsHeldShortAndWrittenWhole(t *testing.T) {
 	}
 	var out strings.Builder
 	testkit.Must(t, tr.WriteConsole(&out))
-	equal(t, "written whole", strings.Contains(out.String(), text), true)
+	testkit.Equal(t, "written whole", strings.Contains(out.String(), text), true)
 }
 
 func TestReferencesCannotMultiplyWithoutBound(t *testing.T) {

@@ -35,7 +35,7 @@ func TestDerivedFilesNeverChange(t *testing.T) {
 			}
 			want, err := os.ReadFile(path)
 			testkit.Must(t, err)
-			equal(t, path, got, string(want))
+			testkit.Equal(t, path, got, string(want))
 		}
 	}
 }
@@ -52,7 +52,7 @@ func TestTheHARHasStatusesAndTimings(t *testing.T) {
 			}
 		}
 		testkit.Must(t, json.Unmarshal([]byte(written(t, tr.WriteHAR)), &har))
-		equal(t, "version", har.Log.Version, "1.2")
+		testkit.Equal(t, "version", har.Log.Version, "1.2")
 		for _, entry := range har.Log.Entries {
 			if timings := entry.Timings; *timings.Send < 0 || *timings.Wait < 0 || *timings.Receive < 0 {
 				t.Error("a required timing is negative")
@@ -63,9 +63,9 @@ func TestTheHARHasStatusesAndTimings(t *testing.T) {
 		return list
 	}
 	eachVersion(t, func(t *testing.T, tr *trace.Trace) {
-		equal(t, "statuses", statuses(t, tr), []int{200, 200, 200, 200, 200, 404, 502})
+		testkit.Equal(t, "statuses", statuses(t, tr), []int{200, 200, 200, 200, 200, 404, 502})
 	})
-	equal(t, "a refused connection", statuses(t, read(t, testkit.Sample(t, "cases/cause-connection-refused.zip"))), []int{0})
+	testkit.Equal(t, "a refused connection", statuses(t, read(t, testkit.Sample(t, "cases/cause-connection-refused.zip"))), []int{0})
 }
 
 func TestWhatRulesNeedIsEnoughAndHasNoPictures(t *testing.T) {
@@ -78,8 +78,8 @@ func TestWhatRulesNeedIsEnoughAndHasNoPictures(t *testing.T) {
 			}
 		}
 		tr := read(t, kept)
-		equal(t, "steps", titles(tr), nineSteps)
-		equal(t, "network", written(t, tr.WriteHAR), written(t, whole.WriteHAR))
+		testkit.Equal(t, "steps", titles(tr), nineSteps)
+		testkit.Equal(t, "network", written(t, tr.WriteHAR), written(t, whole.WriteHAR))
 		if tr.Steps[0].Settled.Content("http://127.0.0.1:41020/shop.css") == nil {
 			t.Error("the style sheet is lost")
 		}
@@ -94,11 +94,11 @@ func TestAWindowHoldsOnlyWhatFollowsButKeepsThePage(t *testing.T) {
 		part, err := trace.Window(whole.Bundle, whole.Steps[4].Start)
 		testkit.Must(t, err)
 		tr := read(t, part)
-		equal(t, "steps", titles(tr), nineSteps[4:])
-		equal(t, "gaps", tr.Gaps, nil)
-		equal(t, "keeps its time", tr.Steps[0].Start.Sub(whole.Steps[4].Start).Abs() < 10*time.Millisecond, true)
-		equal(t, "page", textOf(t, tr.Steps[0].Settled), textOf(t, whole.Steps[4].Settled))
-		equal(t, "first request", tr.Requests[0].Status, 502)
+		testkit.Equal(t, "steps", titles(tr), nineSteps[4:])
+		testkit.Equal(t, "gaps", tr.Gaps, nil)
+		testkit.Equal(t, "keeps its time", tr.Steps[0].Start.Sub(whole.Steps[4].Start).Abs() < 10*time.Millisecond, true)
+		testkit.Equal(t, "page", textOf(t, tr.Steps[0].Settled), textOf(t, whole.Steps[4].Settled))
+		testkit.Equal(t, "first request", tr.Requests[0].Status, 502)
 		if tr.Steps[0].Settled.Content("http://127.0.0.1:41020/shop.css") == nil || tr.StepFrame(tr.Steps[0]) == nil {
 			t.Error("the style sheet or the picture is lost")
 		}

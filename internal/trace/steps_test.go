@@ -55,10 +55,10 @@ func TestStepsOfARealSuiteReadTheSameInOldAndNewPlaywright(t *testing.T) {
 	for _, version := range []string{"@playwright/test@1.53.2", testkit.PlaywrightTest} {
 		t.Run(version, func(t *testing.T) {
 			tr := record(t, version)
-			equal(t, "steps", titles(tr), want)
-			equal(t, "groups", tr.Steps[2].Groups, []string{"form", "address"})
-			equal(t, "errors", tr.Errors, nil)
-			equal(t, "mocked", tr.Requests[0].Fulfilled, true)
+			testkit.Equal(t, "steps", titles(tr), want)
+			testkit.Equal(t, "groups", tr.Steps[2].Groups, []string{"form", "address"})
+			testkit.Equal(t, "errors", tr.Errors, nil)
+			testkit.Equal(t, "mocked", tr.Requests[0].Fulfilled, true)
 			for _, step := range tr.Steps {
 				if step.Error != "" || step.Settled == nil {
 					t.Errorf("%s has the error %q and the page %v", step.Title, step.Error, step.Settled)
@@ -88,7 +88,7 @@ func TestAnAgentsHousekeepingIsNotAStep(t *testing.T) {
 		lines = append(lines, fmt.Sprintf(`{"type":"before","callId":"%d","startTime":%d,"class":"Frame","method":%q,"params":%s}`, i, i+2, call.method, params))
 	}
 	lines = append(lines, `{"type":"log","callId":"9","message":"  locator resolved to <button onclick=\"() => buy()\">Buy</button>"}`)
-	equal(t, "steps", titles(read(t, ofLines(lines...))), []string{`evaluate "() => scrollBy(0, 500)"`, `click button "Buy" (aria-ref=e5)`})
+	testkit.Equal(t, "steps", titles(read(t, ofLines(lines...))), []string{`evaluate "() => scrollBy(0, 500)"`, `click button "Buy" (aria-ref=e5)`})
 }
 
 func TestAPageThatSettlesLaterIsJudgedSettled(t *testing.T) {

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"evidence/internal/bundle"
+	"evidence/internal/testkit"
 	"evidence/internal/trace"
 )
 
@@ -51,13 +50,6 @@ func titles(tr *trace.Trace) []string {
 	return list
 }
 
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 // texts collects a snapshot's text nodes.
 type texts []string
 
@@ -91,20 +83,20 @@ var nineSteps = []string{
 
 func TestEveryVersionHasTheSameNineSteps(t *testing.T) {
 	eachVersion(t, func(t *testing.T, tr *trace.Trace) {
-		equal(t, "titles", titles(tr), nineSteps)
-		equal(t, "gaps", slices.Concat(tr.Gaps, []string{tr.ConsoleGap, tr.NetworkGap}), []string{"", ""})
-		equal(t, "complete", tr.Complete, true)
-		equal(t, "from the runner", tr.FromRunner, strings.HasSuffix(t.Name(), "-test.zip"))
-		equal(t, "has errors", len(tr.Errors) == 1, tr.FromRunner)
+		testkit.Equal(t, "titles", titles(tr), nineSteps)
+		testkit.Equal(t, "gaps", slices.Concat(tr.Gaps, []string{tr.ConsoleGap, tr.NetworkGap}), []string{"", ""})
+		testkit.Equal(t, "complete", tr.Complete, true)
+		testkit.Equal(t, "from the runner", tr.FromRunner, strings.HasSuffix(t.Name(), "-test.zip"))
+		testkit.Equal(t, "has errors", len(tr.Errors) == 1, tr.FromRunner)
 		for _, step := range tr.Steps {
-			equal(t, step.Title+" failed", step.Error != "", step.N == 9)
-			equal(t, step.Title+" is grouped", slices.Equal(step.Groups, []string{"fill the form"}), tr.FromRunner && step.N >= 2 && step.N <= 4)
+			testkit.Equal(t, step.Title+" failed", step.Error != "", step.N == 9)
+			testkit.Equal(t, step.Title+" is grouped", slices.Equal(step.Groups, []string{"fill the form"}), tr.FromRunner && step.N >= 2 && step.N <= 4)
 			if step.Start.Before(tr.Started) || step.End.After(tr.Ended) || step.Start.Year() != 2026 {
 				t.Errorf("step %d runs from %v to %v, the trace from %v to %v", step.N, step.Start, step.End, tr.Started, tr.Ended)
 			}
 		}
 		last := tr.Steps[8]
-		equal(t, "received", last.Received, "error 502")
+		testkit.Equal(t, "received", last.Received, "error 502")
 		if !strings.Contains(last.Error, "paid") || !strings.Contains(last.Error, "error 502") || strings.Contains(last.Error, "\x1b") {
 			t.Errorf("the last error is %q", last.Error)
 		}
@@ -122,7 +114,7 @@ func TestEveryVersionHasItsSettledPages(t *testing.T) {
 				t.Errorf("step %d has no picture", n)
 			}
 		}
-		equal(t, "the popup's URL", tr.Steps[7].URL, "http://127.0.0.1:41020/popup")
+		testkit.Equal(t, "the popup's URL", tr.Steps[7].URL, "http://127.0.0.1:41020/popup")
 	})
 }
 
@@ -144,8 +136,8 @@ func TestEveryVersionHasItsConsoleAndNetwork(t *testing.T) {
 				}
 			}
 		}
-		equal(t, "console", lines, []string{"error checkout failed 502 http://127.0.0.1:41020/shop.js", "exception cart exploded http://127.0.0.1:41020/shop.js"})
-		equal(t, "failed requests", requests, []string{
+		testkit.Equal(t, "console", lines, []string{"error checkout failed 502 http://127.0.0.1:41020/shop.js", "exception cart exploded http://127.0.0.1:41020/shop.js"})
+		testkit.Equal(t, "failed requests", requests, []string{
 			"goto GET http://127.0.0.1:41020/missing.png", "click POST http://127.0.0.1:41020/api/checkout?key=fake-query-key",
 		})
 	})

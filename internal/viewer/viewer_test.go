@@ -3,7 +3,6 @@ package viewer
 import (
 	"bytes"
 	"image/png"
-	"io"
 	"strings"
 	"testing"
 
@@ -25,11 +24,7 @@ func TestTheViewerIsAtLeastAsNewAsTheTrace(t *testing.T) {
 }
 
 func TestRendersOldAndNewSnapshots(t *testing.T) {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
+	chromium := testkit.Chromium(t)
 
 	for _, name := range []string{"1.40.1-library.zip", "1.53.2-test.zip", "1.66.1-test.zip"} {
 		b := testkit.Sample(t, "versions/"+name)

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"evidence/internal/browser"
 	"evidence/internal/bundle"
 	"evidence/internal/page"
 	"evidence/internal/page/pagetest"
@@ -30,11 +28,7 @@ type pageRace struct {
 }
 
 func TestPageAgreesWithChromium(t *testing.T) {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
+	chromium := testkit.Chromium(t)
 
 	zips, err := filepath.Glob(filepath.Join(testkit.Corpus(t), "run01", "test-results", "*", "trace.zip"))
 	testkit.Must(t, err)

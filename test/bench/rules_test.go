@@ -4,13 +4,11 @@ package bench
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"evidence/internal/attempt"
-	"evidence/internal/browser"
 	"evidence/internal/bundle"
 	"evidence/internal/config"
 	"evidence/internal/rules"
@@ -46,12 +44,7 @@ func readCorpusTrace(t *testing.T, path string) *trace.Trace {
 // Our time covers rebuilding each page, its styles and its visibility from a cold start, and all nine rules.
 // Chromium's covers only showing the same pages in a tab that is already open, with the trace already loaded.
 func TestRulesAgainstRenderingInChromium(t *testing.T) {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
-	defer chromium.Close()
+	chromium := testkit.Chromium(t)
 
 	set := corpusRules(t)
 	var ours, theirs time.Duration

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"evidence/internal/attempt"
-	"evidence/internal/browser"
 	"evidence/internal/diff"
 	"evidence/internal/testkit"
 )
@@ -95,11 +93,7 @@ func (s shopper) run(t *testing.T, v variant, outcome string) string {
 }
 
 func TestDiff(t *testing.T) {
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer func() { testkit.Must(t, driver.Stop()) }()
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
+	chromium := testkit.Chromium(t)
 	s := shopper{testkit.NewUser(t), chromium}
 
 	first := s.run(t, variant{}, "passed")

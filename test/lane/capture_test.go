@@ -3,7 +3,6 @@
 package lane_test
 
 import (
-	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"evidence/internal/attempt"
-	"evidence/internal/browser"
 	"evidence/internal/testkit"
 )
 
@@ -67,11 +65,7 @@ func traceWindow(t *testing.T, a *agent) {
 	window := a.saves("trace-browser", "trace", "stop")
 	equal(t, "the window's steps", actionsOf(openTrace(t, window)), "click")
 
-	driver, err := browser.StartDriver(t.Context(), io.Discard)
-	testkit.Must(t, err)
-	defer driver.Stop() //nolint:errcheck // the test is over
-	chromium, err := browser.Launch(driver, "")
-	testkit.Must(t, err)
+	chromium := testkit.Chromium(t)
 	viewer, err := chromium.NewPage()
 	testkit.Must(t, err)
 	viewer.SetDefaultTimeout(90_000)
