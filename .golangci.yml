@@ -20,15 +20,22 @@ linters:
           deny:
             - {pkg: evidence/, desc: the manifest imports nothing of ours}
         leaves:
-          files: ["**/internal/{archive,browser,bundle,cause,config,device,jira,npm,page,problem,redact,rules,store,terminal,trace,traffic,viewer}/**", "!$test"]
+          files: # whatever is neither a face nor an operation, so that a new package starts as a leaf
+            - "**/internal/**"
+            - "!**/internal/{cli,mcp,server,web}/**"
+            - "!**/internal/{demo,diff,doctor,lane,query,record,referee,remote,report,retention}/**"
+            - "!$test"
           deny:
-            - {pkg: evidence/internal/record, desc: a leaf must not import an operation}
-            - {pkg: evidence/internal/query, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/demo, desc: a leaf must not import an operation}
             - {pkg: evidence/internal/diff, desc: a leaf must not import an operation}
-            - {pkg: evidence/internal/retention, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/doctor, desc: a leaf must not import an operation}
             - {pkg: evidence/internal/lane, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/query, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/record, desc: a leaf must not import an operation}
             - {pkg: evidence/internal/referee, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/remote, desc: a leaf must not import an operation}
             - {pkg: evidence/internal/report, desc: a leaf must not import an operation}
+            - {pkg: evidence/internal/retention, desc: a leaf must not import an operation}
         faces:
           files: ["**/internal/**", "!**/internal/{cli,server,web,mcp}/**", "!$test"]
           deny:
@@ -36,6 +43,10 @@ linters:
             - {pkg: evidence/internal/server, desc: only a face imports a face}
             - {pkg: evidence/internal/web, desc: only a face imports a face}
             - {pkg: evidence/internal/mcp, desc: only a face imports a face}
+        testkit:
+          files: ["**/{cmd,examples,internal}/**", "!**/{devicetest,jiratest,pagetest,storetest}/**", "!$test"]
+          deny:
+            - {pkg: evidence/internal/testkit, desc: only tests import the test kit}
   exclusions:
     presets: [std-error-handling]
 formatters:

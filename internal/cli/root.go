@@ -98,7 +98,7 @@ func (a *app) report(err error) { a.printProblem(terminal.Red("evidence:"), err)
 // warn prints a problem that does not change the command's result.
 func (a *app) warn(err error) { a.printProblem(terminal.Yellow("warning:"), err) }
 
-func (a *app) printProblem(label any, err error) {
+func (a *app) printProblem(label terminal.Styled, err error) {
 	a.notes.Printf("%s %s\n", label, err)
 	if hint := problem.HintOf(err); hint != "" {
 		a.notes.Printf("%s %s\n", terminal.Dim("hint:"), hint)
