@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,9 +14,6 @@ import (
 	"evidence/internal/record/importer"
 	"evidence/internal/terminal"
 )
-
-// importMemory makes the collector work harder rather than let a huge trace's garbage fill a small CI machine.
-const importMemory = 350 << 20
 
 func newImportCommand(a *app) *cobra.Command {
 	var options importer.Options
@@ -38,9 +34,6 @@ is named, the rest are imported, and the exit code is 1.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			if a.getenv("GOMEMLIMIT") == "" {
-				debug.SetMemoryLimit(importMemory)
-			}
 			recorder, err := a.recorderWith(ctx, record.Options{NoRedact: noRedact})
 			if err != nil {
 				return err

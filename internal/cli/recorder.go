@@ -3,12 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"runtime/debug"
 
 	"evidence/internal/attempt"
 	"evidence/internal/config"
 	"evidence/internal/record"
 	"evidence/internal/record/render"
 )
+
+// recordingMemory makes the collector work harder rather than let a huge trace's garbage fill a small CI machine.
+const recordingMemory = 350 << 20
 
 // recorder returns the pipeline that stores into the current project.
 func (a *app) recorder(ctx context.Context) (*record.Recorder, error) {
@@ -17,6 +21,9 @@ func (a *app) recorder(ctx context.Context) (*record.Recorder, error) {
 
 // recorderWith is recorder for a command that has options of its own.
 func (a *app) recorderWith(ctx context.Context, options record.Options) (*record.Recorder, error) {
+	if a.getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(recordingMemory)
+	}
 	var err error
 	if options.Config, err = a.config(); err != nil {
 		return nil, err
