@@ -64,9 +64,9 @@ func TestMistakesHaveALineAColumnAndAHint(t *testing.T) {
 	const rule = "rules:\n  sorted:\n    "
 	for _, c := range []struct{ content, place, message, hint string }{
 		{"rulse: {}", "1:1", `unknown key "rulse"`, "did you mean rules?"},
-		{"retention:\r\n  pased: 7d\r\n", "2:3", `unknown key "pased"`, "did you mean passed?"},
+		{"retention:\r\n  passd: 7d\r\n", "2:3", `unknown key "passd"`, "did you mean passed?"},
 		{"retention: {passed: soon}", "1:21", "soon", ""},
-		{"services:\n  web: {strat: x}", "2:9", `services.web: unknown key "strat"`, "did you mean start?"},
+		{"services:\n  web: {statr: x}", "2:9", `services.web: unknown key "statr"`, "did you mean start?"},
 		{"hooks:\n  jira: {}", "2:3", `unknown key "jira"`, "no indentation"},
 		{rule + "selector: a", "3:5", `unknown key "selector"`, "did you mean select?"},
 		{rule + "zebra: a", "3:5", "unknown key", "the keys here are description, severity"},

@@ -45,7 +45,7 @@ func TestMistakesInRulesHaveALineAColumnAndAHint(t *testing.T) {
 		{"rules:\n  sorted: {select: 'li >', check: 'true'}", "2:20", "sorted.select", "CSS"},
 		{own + "check: 'true'\n    url:", "5:5", "empty", "remove"},
 		{own + "check: 'true'\n    locale: german!", "5:13", "language tag", "pt-BR"},
-		{own + "check: acsending(items)", "4:12", "unknown name acsending", "did you mean ascending?"},
+		{own + "check: ascendnig(items)", "4:12", "unknown name ascendnig", "did you mean ascending?"},
 		{own + `check: "items.all(i, i.text == \"é\" || i.txt)"`, "4:46", "unknown field txt", "did you mean text?"},
 		{own + "check: |\n      size(items) > 0 &&\n        one('p[').text != ''", "6:13", "sorted.check", "CSS"},
 		{own + "check: 'true'\n    when: pgae.title != ''", "5:11", "sorted.when: unknown name pgae", "did you mean page?"},

@@ -136,7 +136,7 @@ func TestTheCostLimitStopsARunawayRuleButNotALongList(t *testing.T) {
 
 func TestMistakesComeWithAPlaceAndAFix(t *testing.T) {
 	for _, c := range []struct{ source, at, message, hint string }{
-		{"acsending(items.map(i, i.text))", "acsending", "unknown name acsending", "did you mean ascending?"},
+		{"ascendnig(items.map(i, i.text))", "ascendnig", "unknown name ascendnig", "did you mean ascending?"},
 		{"items.all(i,\n  i.txt != '')", ".txt", "unknown field txt", "did you mean text?"},
 		{"size(item) > 0", "item)", "unknown name item", "did you mean items?"},
 		{"items[0].text > 5", ">", "> cannot take (string, int)", "number(i.text)"},
