@@ -14,18 +14,15 @@ import (
 const linkPatience = 10 * time.Second
 
 // Link ties an attempt to a ticket, which starts the hold, and returns the attempt as it then stands.
-func Link(ctx context.Context, to archive.Archive, id, key string) (*attempt.Record, error) {
-	record, ticket, err := prepareLink(ctx, to, id, key)
-	if err != nil {
-		return nil, err
-	}
-	return annotate(ctx, to, record.ID, attempt.Note{Link: &ticket})
-}
-
-// Link is the package's Link, after asking Jira for the ticket's current key and state.
+// It asks Jira, where there is one, for the ticket's current key and state.
 // The link is made whatever Jira says: without an answer, the ticket that comes back is in doubt.
-func (t Tracker) Link(ctx context.Context, to archive.Archive, id, key string) (*attempt.Record, attempt.Ticket, error) {
-	record, ticket, err := prepareLink(ctx, to, id, key)
+func (t Tracker) Link(ctx context.Context, to archive.Archive, id, text string) (*attempt.Record, attempt.Ticket, error) {
+	key, err := readKey(text)
+	if err != nil {
+		return nil, attempt.Ticket{}, err
+	}
+	ticket := attempt.Ticket{Key: key}
+	record, err := to.Attempt(ctx, id)
 	if err != nil {
 		return nil, ticket, err
 	}
@@ -36,15 +33,6 @@ func (t Tracker) Link(ctx context.Context, to archive.Archive, id, key string) (
 	}
 	record, err = annotate(ctx, to, record.ID, attempt.Note{Link: &ticket})
 	return record, ticket, err
-}
-
-func prepareLink(ctx context.Context, to archive.Reader, id, text string) (*attempt.Record, attempt.Ticket, error) {
-	key, err := readKey(text)
-	if err != nil {
-		return nil, attempt.Ticket{}, err
-	}
-	record, err := to.Attempt(ctx, id)
-	return record, attempt.Ticket{Key: key}, err
 }
 
 // Unlink ends one ticket's hold on an attempt, and returns the attempt and the ticket's key.

@@ -58,7 +58,7 @@ func (w *world) add(id string, outcome attempt.Outcome, changes ...func(*attempt
 
 func (w *world) link(id, key string) {
 	w.Helper()
-	_, err := retention.Link(w.Context(), w.project, id, key)
+	_, _, err := retention.Tracker{}.Link(w.Context(), w.project, id, key)
 	testkit.Must(w, err)
 }
 

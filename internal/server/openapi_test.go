@@ -124,7 +124,8 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	}
 	one := newSample(t, "shop", "a1", noise("frame.jpeg", 100))
 	one.push(t, admin)
-	must(retention.Link(ctx, admin, "a1", "SHOP-1"))
+	linked, _, err := retention.Tracker{}.Link(ctx, admin, "a1", "SHOP-1")
+	must(linked, err)
 	testkit.Must(t, retention.Remember(ctx, admin, retention.Settings{Periods: config.Retention{Passed: "1d"}}))
 	must(admin.Attempts(ctx, archive.Filter{Linked: true, Kinds: []attempt.Kind{attempt.KindTest}}))
 	must(admin.Builds(ctx, 0, 0))
