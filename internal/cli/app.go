@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"os"
+	"os/signal"
 	"reflect"
 	"slices"
 	"sync"
+	"syscall"
 
 	"evidence/internal/config"
 	"evidence/internal/terminal"
@@ -74,4 +77,9 @@ func (a *app) emit(result any, forPeople func()) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(result)
+}
+
+// untilInterrupted ends ctx at Ctrl-C or SIGTERM, for a command that has something to finish first.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }

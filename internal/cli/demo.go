@@ -8,11 +8,9 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
@@ -66,7 +64,7 @@ func (a *app) serveShop(ctx context.Context, names []string, port string) error 
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return problem.Usage("%q is not a port", port).WithHint("give --port a number up to 65535")
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
 	if err != nil {
@@ -94,7 +92,7 @@ func (a *app) runDemo(ctx context.Context) error {
 	if a.json {
 		audience = a.notes
 	}
-	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	running, stop := untilInterrupted(ctx)
 	story, err := demo.Run(running, demo.Options{
 		Program: program, Home: home, Environ: a.Environ, Notes: a.Stderr, Tell: func(line demo.Line) { printDemoLine(audience, line) },
 	})

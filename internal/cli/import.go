@@ -2,9 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +29,7 @@ is named, the rest are imported, and the exit code is 1.`,
   evidence import trace.zip --test "checkout" --outcome passed`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilInterrupted(cmd.Context())
 			defer stop()
 			recorder, err := a.recorderWith(ctx, record.Options{NoRedact: noRedact})
 			if err != nil {

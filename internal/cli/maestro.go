@@ -84,7 +84,7 @@ func (a *app) runMaestroFlow(ctx context.Context, path string, variables []strin
 	if m.Recorder, err = a.recorder(ctx); err != nil {
 		return err
 	}
-	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	running, stop := untilInterrupted(ctx)
 	defer stop()
 	result, kept, err := caller.RunFlow(running, m, path, variables)
 	if result == nil || len(result.Attempts) == 0 {

@@ -3,10 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +32,7 @@ go too, and so do the retention periods in evidence.yaml.`,
 			if all && len(ids) > 0 {
 				return problem.Usage("give ids or --all, not both")
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilInterrupted(cmd.Context())
 			defer stop()
 			pusher, err := a.pusher(ctx)
 			if err != nil {

@@ -3,11 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +74,7 @@ func (a *app) replay(ctx context.Context, id string, options replayOptions) erro
 		return err
 	}
 	defer judge.Close()
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	plan, err := judge.Plan(ctx, id, options.PlanOptions)
 	if err == nil && options.write != "" {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +77,7 @@ func (a *app) runFlow(ctx context.Context, path string, options runOptions) (err
 		return err
 	}
 	defer judge.Close()
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	options.AfterStep = a.printFlowStep
 	result, err := judge.Run(ctx, options.RunOptions)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net"
-	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -74,7 +71,7 @@ Tokens and sign-in are required on any address but loopback, and on loopback wit
 // serve runs a server on an address until ctx ends or the user interrupts it. It calls ready once it listens.
 // The zero options are a quiet server with no sign-in, for loopback.
 func (a *app) serve(ctx context.Context, listen string, options server.Options, ready func(serving) error) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	cfg, err := a.config()

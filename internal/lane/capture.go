@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"evidence/internal/attempt"
 	"evidence/internal/bundle"
 	"evidence/internal/disk"
 	"evidence/internal/trace"
@@ -56,8 +57,6 @@ func (c *Capture) Write(name string, content []byte) error {
 	return os.WriteFile(path, content, 0o600)
 }
 
-const traceFileName = "trace.zip"
-
 // writeTrace adds the browser's trace from since on, as dir/trace.zip.
 func (c *Capture) writeTrace(dir string, since time.Time) error {
 	if err := c.openSecrets(); err != nil {
@@ -76,7 +75,7 @@ func (c *Capture) writeTrace(dir string, since time.Time) error {
 		defer window.Close()
 		recorded = window
 	}
-	return disk.Write(filepath.Join(dir, traceFileName), recorded.WriteZip)
+	return disk.Write(filepath.Join(dir, attempt.TraceName), recorded.WriteZip)
 }
 
 func (c *Capture) openSecrets() (err error) {
@@ -92,7 +91,7 @@ func (c *Capture) redact() error {
 		return err
 	}
 	return filepath.WalkDir(c.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || entry.Name() == traceFileName {
+		if err != nil || !entry.Type().IsRegular() || entry.Name() == attempt.TraceName {
 			return err
 		}
 		raw, err := bundle.FromFile(entry.Name(), path)
