@@ -19,12 +19,16 @@ func (r *Redactor) assignments(text string, where setting) string {
 			at = e.end - 1
 		}
 	}
+	if len(edits) > 0 && !r.learning {
+		// A value may seem to end at punctuation inside a known secret, whose rest could then not be found.
+		edits = append(edits, r.secrets.spellings.outsidePlaceholders(text)...)
+	}
 	return apply(text, edits)
 }
 
 var (
 	urlPassword  = regexp.MustCompile(`^://[^\s/:@"'<>\\]*:([^\s/@"'<>\\]+)@`)
-	urlValue     = regexp.MustCompile(`^[\w.~%+/=*!:@-]*[\w~%+/=*!-]`)
+	urlValue     = regexp.MustCompile(`^[\w.~%+/=*!:@|$-]*[\w~%+/=*!-]`)
 	quotedValue  = regexp.MustCompile(`^\s*\\?(?:"((?:[^"\\\n]|\\[^"\n])*)\\?"|'([^'\\\n]*)')`)
 	bareValue    = regexp.MustCompile(`^[ \t]*((?:(?:Bearer|Basic) )?[^\s"'<>,;&(){}\[\]\\]*[^\s"'<>,;&(){}\[\]\\.:])`)
 	cookieHeader = regexp.MustCompile(`^[ \t]*([^\r\n"'=]+=[^\r\n"']*)`)
@@ -51,11 +55,30 @@ func (r *Redactor) assignmentAt(text string, at int, where setting) (edit, bool)
 	if text[at] == '=' && strings.ContainsRune("?&#;", before) {
 		return submatchEdit(urlValue, text, at+1, func(value string) string { return r.encodedPair(key, value, inURL) })
 	}
-	judge := func(value string) string { return r.pair(key, value, where) }
+	judge := func(value string) string { return r.assigned(key, value, where) }
 	if e, ok := submatchEdit(quotedValue, text, at+1, judge); ok || where != inLog {
 		return e, ok
 	}
 	return submatchEdit(bareValue, text, at+1, judge)
+}
+
+var (
+	// identifier matches words that are joined as in code, such as "reset-password", "tooShort" and "SIGNED_OUT".
+	identifier = regexp.MustCompile(`^(?:[A-Za-z][a-z]*(?:[-_.][A-Za-z][a-z]*|[A-Z][a-z]{2,})*|[A-Z]+(?:_[A-Z]+)+)$`)
+	errorName  = regexp.MustCompile(`^[A-Z][A-Za-z]*(?:Error|Exception)$`)
+)
+
+// assigned is pair for free text. There a key is as often given the name of a route, a class or a state,
+// which must not be erased from the pages.
+func (r *Redactor) assigned(key, value string, where setting) string {
+	switch verdict := r.keys.judge(key); {
+	case verdict == configured:
+	case errorName.MatchString(value):
+		return value
+	case (where == inPage || verdict == possibly) && identifier.MatchString(value) && isSecretValue(verdict, key, value, where):
+		return r.secrets.mask(key, value)
+	}
+	return r.pair(key, value, where)
 }
 
 func (r *Redactor) passwordInURL(text string, at int) (edit, bool) {

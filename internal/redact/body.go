@@ -15,11 +15,13 @@ var (
 func (r *Redactor) body(text string, where setting) string {
 	switch {
 	case isJSON(text):
-		return rewriteJSON(text, func(f field, value string) string { return r.spelled(r.dataField(f, value, where)) })
+		return r.document(text, where)
 	case where == inRequest && strings.HasPrefix(text, "--"):
 		text = r.multipart(text)
 	case where == inRequest && formBody.MatchString(text):
-		text = r.form(text)
+		text = r.form(text, where)
+	case where == inPage && formBody.MatchString(text):
+		text = r.assignments(r.form(text, where), where)
 	case where == inLog:
 		text = r.logText(text)
 	default:
@@ -27,6 +29,32 @@ func (r *Redactor) body(text string, where setting) string {
 	}
 	return r.spelled(text)
 }
+
+// document redacts JSON of any shape, where a secret can be a key or a number too.
+func (r *Redactor) document(text string, where setting) string {
+	return rewriteTokens(text, func(f field, kind token, value string) string {
+		switch kind {
+		case keyToken:
+			// A plain word among the keys names a field.
+			if r.secrets.typedWords[value] {
+				return value
+			}
+		case numberToken:
+			// A short number is a count or a flag.
+			if len(value) < shortestPIN || !isNumber(value) {
+				return value
+			}
+			if r.keys.judge(f.key) >= surely || r.secrets.typedWords[value] {
+				value = r.pair(f.key, value, where)
+			}
+		case stringToken:
+			value = r.dataField(f, value, where)
+		}
+		return r.spelled(value)
+	})
+}
+
+const shortestPIN = 4
 
 // dataField masks one string of a JSON document by its place there.
 func (r *Redactor) dataField(f field, value string, where setting) string {
@@ -45,6 +73,8 @@ func (r *Redactor) dataField(f field, value string, where setting) string {
 		key = f.name
 	} else if f.parent == "headers" || f.parent == "extraHTTPHeaders" {
 		return r.header(f.key, value)
+	} else if f.key == "value" && f.parent != "" {
+		key = f.parent
 	}
 	if masked := r.pair(key, value, where); masked != value {
 		return masked
@@ -55,11 +85,11 @@ func (r *Redactor) dataField(f field, value string, where setting) string {
 	return r.assignments(value, inPage)
 }
 
-func (r *Redactor) form(text string) string {
+func (r *Redactor) form(text string, where setting) string {
 	pairs := strings.Split(text, "&")
 	for i, pair := range pairs {
 		if key, value, ok := strings.Cut(pair, "="); ok {
-			pairs[i] = key + "=" + r.encodedPair(unescaped(key, url.QueryUnescape), value, inRequest)
+			pairs[i] = key + "=" + r.encodedPair(unescaped(key, url.QueryUnescape), value, where)
 		}
 	}
 	return strings.Join(pairs, "&")

@@ -35,6 +35,12 @@ func (r *Redactor) event(line string) string {
 		}
 		if call != nil && call.placeholder != "" {
 			value = call.mask(f, value)
+			if call.isExpected && !isShownByStep(f) {
+				value = r.receivedValue(value)
+			}
+		}
+		if kind == "log" {
+			value = r.loggedHeader(value)
 		}
 		if kind == "log" || isShownByStep(f) {
 			// A step's own words are masked by its call: the same word typed elsewhere is no secret.
@@ -44,11 +50,29 @@ func (r *Redactor) event(line string) string {
 	})
 }
 
+// receivedValue masks what an assertion found in a password field.
+func (r *Redactor) receivedValue(value string) string {
+	if r.secrets.typedWords[value] {
+		return r.secrets.placeholders[value]
+	}
+	return r.secrets.maskTypedWords(value)
+}
+
+var headerLine = regexp.MustCompile(`(?s)^  ([\w-]+): (.*)$`)
+
+// loggedHeader masks a line of an API request's log, which lists every header.
+func (r *Redactor) loggedHeader(message string) string {
+	if parts := headerLine.FindStringSubmatch(message); parts != nil {
+		return "  " + parts[1] + ": " + r.header(parts[1], parts[2])
+	}
+	return message
+}
+
 func (r *Redactor) noteCallEvent(kind, line string) {
 	switch kind {
 	case "before", "action":
 		r.noteCall(line)
-		r.sources.noteStep(line)
+		r.sources.noteStep(line, r.typing.find(line))
 	case "log":
 		r.noteLog(line)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"evidence/internal/bundle"
+	"evidence/internal/trace"
 )
 
 // deepestZip is how many zips may lie inside one another.
@@ -82,7 +83,7 @@ func (r *Redactor) innerZip(entry *bundle.Entry) (*bundle.Entry, error) {
 		return r.rewrite(entry, pieces, r.spelled)
 	}
 	defer inner.Close()
-	redacted, err := r.Trace(inner)
+	redacted, err := r.zipped(inner)
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +97,22 @@ func (r *Redactor) innerZip(entry *bundle.Entry) (*bundle.Entry, error) {
 		return nil, fmt.Errorf("redact %s: %w", entry.Name, err)
 	}
 	return bundle.FromFile(entry.Name, packed)
+}
+
+// zipped redacts the entries of a zip. Only in a trace does src/ hold test code.
+func (r *Redactor) zipped(b *bundle.Bundle) (*bundle.Bundle, error) {
+	if trace.Is(b) {
+		return r.Trace(b)
+	}
+	result := bundle.New()
+	for _, entry := range b.Entries() {
+		redacted, err := r.File(entry)
+		if err != nil {
+			return nil, err
+		}
+		result.Add(redacted)
+	}
+	return result, nil
 }
 
 func (r *Redactor) save(write func(io.Writer) error) (string, error) {

@@ -15,14 +15,38 @@ type field struct {
 	name string
 }
 
-// rewriteJSON passes each string value to rewrite and leaves every other byte alone,
-// which decoding and encoding again would not. It tolerates a document that is cut short.
+// token is a kind of text in a JSON document.
+type token int
+
+const (
+	stringToken token = iota
+	keyToken
+	numberToken
+)
+
+// rewriteJSON is rewriteTokens for the string values alone.
 func rewriteJSON(text string, rewrite func(field, string) string) string {
+	return rewriteTokens(text, func(f field, kind token, value string) string {
+		if kind != stringToken {
+			return value
+		}
+		return rewrite(f, value)
+	})
+}
+
+// rewriteTokens passes each key, string and number to rewrite, and writes those that change as strings. It leaves
+// every other byte alone, which decoding and encoding again would not. It tolerates a document that is cut short.
+func rewriteTokens(text string, rewrite func(field, token, string) string) string {
 	var (
 		edits     []edit
 		current   field
 		enclosing []field
 	)
+	offer := func(start, end int, kind token, value string) {
+		if with := rewrite(current, kind, value); with != value {
+			edits = append(edits, edit{start, end, string(gjson.AppendJSONString(nil, with))})
+		}
+	}
 	for at := 0; at < len(text); at++ {
 		switch text[at] {
 		case '{':
@@ -36,15 +60,18 @@ func rewriteJSON(text string, rewrite func(field, string) string) string {
 			end := endOfString(text, at)
 			value := decodeString(text[at:end])
 			if strings.HasPrefix(strings.TrimLeft(text[end:], " \t\r\n"), ":") {
+				offer(at, end, keyToken, value)
 				current.key = value
 			} else {
-				if with := rewrite(current, value); with != value {
-					edits = append(edits, edit{at, end, string(gjson.AppendJSONString(nil, with))})
-				}
+				offer(at, end, stringToken, value)
 				if current.key == "name" {
 					current.name = value
 				}
 			}
+			at = end - 1
+		case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			end := len(text) - len(strings.TrimLeft(text[at:], "0123456789+-.eE"))
+			offer(at, end, numberToken, text[at:end])
 			at = end - 1
 		}
 	}

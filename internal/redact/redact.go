@@ -10,8 +10,10 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"evidence/internal/config"
+	"evidence/internal/terminal"
 )
 
 // Redactor remembers the secrets of one attempt. It is not safe for concurrent use.
@@ -73,8 +75,21 @@ func (r *Redactor) spelled(text string) string {
 	return r.secrets.spellings.replace(text)
 }
 
+// uncoloured drops colour codes where they split a secret, as an assertion's diff does.
+func (r *Redactor) uncoloured(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return text
+	}
+	plain := terminal.StripColours(text)
+	if r.learning || terminal.StripColours(r.spelled(r.secrets.maskTypedWords(text))) != r.spelled(r.secrets.maskTypedWords(plain)) {
+		return plain
+	}
+	return text
+}
+
 // logText masks what its surroundings show to be secret, in text that is not part of a page.
 func (r *Redactor) logText(text string) string {
+	text = r.uncoloured(text)
 	if !r.learning {
 		text = r.secrets.maskTypedWords(r.excerpts(text))
 	}

@@ -75,10 +75,10 @@ func (s *secrets) addTyped(place, value string) string {
 
 const shortestWord = 3
 
-// spread looks for a masked value everywhere.
+// spread looks for a masked value everywhere. One as long as a picture would need too large a pattern.
 func (s *secrets) spread(value string) {
-	if placeholder, ok := s.placeholders[value]; ok && len(value) >= shortestWord {
-		s.spellings.add(value, placeholder, isOrdinary(value) || strings.Trim(value, "0123456789") == "")
+	if placeholder, ok := s.placeholders[value]; ok && len(value) >= shortestWord && len(value) <= longestValue {
+		s.spellings.add(value, placeholder, isOrdinary(value) || isNumber(value))
 	}
 }
 
@@ -86,13 +86,17 @@ func (s *secrets) spread(value string) {
 var typedContext = regexp.MustCompile(`(?i)(?:\b(?:fill|type|insert ?text|input ?text|pressSequentially)[(:= ]+(?:text=)?|textbox\b[^\n]*: |` +
 	`(?:pass(?:word|wd|phrase|code)?|pwd|pin|secret|token)\d*\\*["']?\s*[:=]\s*|type=\\*"password[^>]*value=|\r\n\r\n)\\*["']?$`)
 
+// comparedContext is what comes before a field's value in a failed assertion.
+var comparedContext = regexp.MustCompile(`(?:unexpected value|(?:Expected|Received)(?: string)?:) +"$`)
+
 // maskTypedWords masks a typed word where the text before it shows that it is the secret.
 func (s *secrets) maskTypedWords(text string) string {
 	var edits []edit
 	for word := range s.typedWords {
 		for at := range occurrences(text, word) {
 			end := at + len(word)
-			if standsAlone(text, at, end) && typedContext.MatchString(text[max(0, at-120):at]) {
+			before := text[max(0, at-120):at]
+			if standsAlone(text, at, end) && (typedContext.MatchString(before) || strings.HasPrefix(text[end:], `"`) && comparedContext.MatchString(before)) {
 				edits = append(edits, edit{at, end, s.placeholders[word]})
 			}
 		}
@@ -116,7 +120,7 @@ func isOrdinary(value string) bool {
 	switch {
 	case length < 6:
 		return true
-	case strings.Trim(value, "0123456789") == "":
+	case isNumber(value):
 		return length < 9
 	}
 	words := strings.Split(value, " ")
@@ -127,6 +131,8 @@ func isOrdinary(value string) bool {
 	}
 	return len(words) <= 3
 }
+
+func isNumber(value string) bool { return strings.Trim(value, "0123456789") == "" }
 
 // isWord accepts up to 11 letters in lower case, upper case or capitalised.
 func isWord(word string) bool {

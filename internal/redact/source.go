@@ -15,10 +15,19 @@ const hiddenLiteral = "…"
 // sources holds what is needed to redact test code.
 type sources struct {
 	keepLiterals bool
-	// shown is the text of the steps.
-	shown strings.Builder
+	// steps are the strings of the steps as recorded, stepsSize bytes in all, and shown is their redacted text.
+	steps     []stepText
+	stepsSize int
+	shown     string
 	// lines maps a line of a source to its redacted form, for excerpts that start inside a literal.
 	lines map[string]string
+}
+
+// stepText is one string of a step, with the step's call if it typed.
+type stepText struct {
+	field
+	text string
+	call *typedCall
 }
 
 const (
@@ -26,8 +35,8 @@ const (
 	mostShown    = 1 << 20
 )
 
-func (s *sources) noteStep(event string) {
-	if s.shown.Len() > mostShown {
+func (s *sources) noteStep(event string, call *typedCall) {
+	if s.stepsSize > mostShown {
 		return
 	}
 	if class := gjson.Get(event, "class").Str; class != "Test" && class != "Frame" && class != "Page" && class != "ElementHandle" {
@@ -36,10 +45,24 @@ func (s *sources) noteStep(event string) {
 	rewriteJSON(event, func(f field, value string) string {
 		if isValue := f.parent == "params" && (f.key == "url" || f.key == "value" || f.key == "text" || f.key == "key"); isValue ||
 			f.parent == "options" || isShownByStep(f) && f.key != "expression" {
-			s.shown.WriteString(value[:min(len(value), longestShown)] + "\n")
+			text := strings.Clone(value[:min(len(value), longestShown)])
+			s.steps = append(s.steps, stepText{field{parent: strings.Clone(f.parent), key: strings.Clone(f.key)}, text, call})
+			s.stepsSize += len(text) + 1
 		}
 		return value
 	})
+}
+
+// settleSteps redacts the steps' text, since part of this test's password may be the whole of another's.
+func (r *Redactor) settleSteps() {
+	var shown strings.Builder
+	for _, step := range r.sources.steps {
+		if step.call != nil && step.call.placeholder != "" {
+			step.text = step.call.mask(step.field, step.text)
+		}
+		shown.WriteString(r.spelled(r.assignments(step.text, inPage)) + "\n")
+	}
+	r.sources.shown = shown.String()
 }
 
 // source hides the string literals of a file of test code.
@@ -103,10 +126,10 @@ func (r *Redactor) literal(literal string) string {
 		return r.secrets.placeholders[literal]
 	}
 	masked := r.spelled(literal)
-	switch {
-	case r.sources.keepLiterals, strings.Contains(r.sources.shown.String(), literal):
+	if r.sources.keepLiterals {
 		return r.assignments(masked, inPage)
-	case isPlaceholder(masked):
+	}
+	if isPlaceholder(masked) || strings.Contains(r.sources.shown, masked) {
 		return masked
 	}
 	return hiddenLiteral

@@ -101,7 +101,9 @@ func longestAlphanumericRun(value string) (start, end int) {
 }
 
 // replace puts placeholders wherever a secret is spelled.
-func (s *spellings) replace(text string) string {
+func (s *spellings) replace(text string) string { return apply(text, s.outsidePlaceholders(text)) }
+
+func (s *spellings) outsidePlaceholders(text string) []edit {
 	edits := s.find(text)
 	if len(edits) > 0 && strings.Contains(text, "__REDACTED_") {
 		placed := attempt.Placeholders.FindAllStringIndex(text, -1)
@@ -110,7 +112,7 @@ func (s *spellings) replace(text string) string {
 			return i < len(placed) && placed[i][0] <= e.start
 		})
 	}
-	return apply(text, edits)
+	return edits
 }
 
 func (s *spellings) find(text string) []edit {

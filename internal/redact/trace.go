@@ -51,6 +51,7 @@ func (r *Redactor) Trace(b *bundle.Bundle) (*bundle.Bundle, error) {
 	if err := r.spreadUnseenWords(entries); err != nil {
 		return nil, err
 	}
+	r.settleSteps()
 
 	// Sources come before the excerpts that quote them, and files before the events that name them.
 	firstFile := len(entries)
@@ -144,7 +145,7 @@ const shortestRareWord = 7
 func (r *Redactor) spreadUnseenWords(entries []*bundle.Entry) error {
 	var unseen []string
 	for word := range r.secrets.typedWords {
-		if len(word) >= shortestRareWord {
+		if len(word) >= shortestRareWord || len(word) == shortestRareWord-1 && isNumber(word) {
 			unseen = append(unseen, word)
 		}
 	}
@@ -158,7 +159,7 @@ func (r *Redactor) spreadUnseenWords(entries []*bundle.Entry) error {
 		_, err := r.rewrite(entry, events, func(line string) string {
 			if gjson.Get(line, "type").Str == "frame-snapshot" {
 				page := strings.ToLower(r.inputs(line))
-				unseen = slices.DeleteFunc(unseen, func(word string) bool { return strings.Contains(page, strings.ToLower(word)) })
+				unseen = slices.DeleteFunc(unseen, func(word string) bool { return shows(page, strings.ToLower(word)) })
 				sawPage = true
 			}
 			return line
@@ -173,4 +174,9 @@ func (r *Redactor) spreadUnseenWords(entries []*bundle.Entry) error {
 		}
 	}
 	return nil
+}
+
+// shows leaves out a field that holds just the word: that is the password field, once its text is revealed.
+func shows(snapshot, word string) bool {
+	return strings.Count(snapshot, word) > strings.Count(snapshot, `value_":"`+word+`"`)+strings.Count(snapshot, `"value":"`+word+`"`)
 }

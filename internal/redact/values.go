@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,9 @@ func (r *Redactor) pair(key, value string, where setting) string {
 		return r.authorization(key, value)
 	case isSecretValue(verdict, key, value, where), strings.HasPrefix(value, "eyJ") && jsonWebToken.MatchString(value):
 		return r.secrets.add(key, value)
+	case verdict >= surely && r.secrets.placeholders[value] != "":
+		// A token that is a plain word, in the response that gave it out.
+		return r.secrets.mask(key, value)
 	}
 	return value
 }
@@ -42,9 +46,9 @@ func isSecretValue(verdict suspicion, key, value string, where setting) bool {
 	case configured:
 		return true
 	case surely:
-		return where == inRequest || where == inURL || looksLikeToken(value, 6)
+		return where == inRequest || where == inURL || looksLikeToken(value, 6) && !isLabel(key, value)
 	case possibly:
-		return looksLikeToken(value, 8)
+		return looksLikeToken(value, 8) && !isLabel(key, value)
 	case inURLOnly:
 		// A short code is a coupon or a country; a long one signs someone in.
 		return where == inURL && looksLikeToken(value, 8) && (key != "code" || len(value) >= 20)
@@ -56,6 +60,16 @@ func isSecretValue(verdict suspicion, key, value string, where setting) bool {
 func looksLikeToken(value string, shortest int) bool {
 	return len(value) >= shortest && !isOrdinary(value) && !strings.ContainsAny(value, " \n") &&
 		!strings.Contains(value, "://") && !pathLike.MatchString(value) && strings.ContainsFunc(value, isASCIIWordRune)
+}
+
+// isLabel reports a value that only spells its key, as in a table of translations or constants, or is a keyword of the web.
+func isLabel(key, value string) bool {
+	if len(value) > longestKey {
+		return false
+	}
+	bare := func(text string) string { return notInName.ReplaceAllString(strings.ToUpper(text), "") }
+	return bare(key) == bare(value) || isWord(strings.TrimRight(value, ":*?.")) ||
+		slices.Contains([]string{"same-origin", "current-password", "new-password", "one-time-code"}, value)
 }
 
 var pathLike = regexp.MustCompile(`^[#.]?/[a-z0-9/._-]*$`)
@@ -87,6 +101,9 @@ var authScheme = regexp.MustCompile(`(?i)^(?:Bearer|Basic|Token|Digest|Negotiate
 
 // authorization masks a header's credentials and keeps the scheme, which tells a reader what was tried.
 func (r *Redactor) authorization(name, value string) string {
+	if authScheme.FindString(value+" ") == value+" " {
+		return value // a scheme that came without credentials
+	}
 	scheme := authScheme.FindString(value)
 	credentials := value[len(scheme):]
 	if strings.EqualFold(strings.TrimSpace(scheme), "basic") {
@@ -95,7 +112,7 @@ func (r *Redactor) authorization(name, value string) string {
 			r.secrets.addTyped("HTTP_PASSWORD", password)
 		}
 	}
-	return scheme + r.secrets.add(name, credentials)
+	return scheme + r.secrets.addTyped(name, credentials)
 }
 
 func (r *Redactor) cookieList(header, separator string, withAttributes bool) string {
