@@ -95,3 +95,16 @@ func TestSecretAsLongAsAPicture(t *testing.T) {
 	redacted := redactTrace(t, config.Redact{}, traceOf("resources/a.json", `{"signature":"`+drawn+`","note":"abcd"}`))
 	testkit.Contains(t, textOf(t, redacted.Entries()...), `{"signature":"__REDACTED_SIGNATURE__","note":"abcd"}`)
 }
+
+func TestPasswordsThatARunnerQuotesWithoutATrace(t *testing.T) {
+	for _, text := range []string{
+		`  - textbox "Password" [active] [ref=e5]: plum`,
+		`- textbox "New password": "7731: \"plum\""`,
+		"- textbox \"Password\" [ref=e5]:\n  - /placeholder: Yours\n  - text: plum\n",
+		"  - locator resolved to <input disabled type=\"password\"/>\x1b[22m\n\x1b[2m    - fill(\"plum-7731\")\n",
+	} {
+		got := newRedactor(t, config.Redact{}).Text(text + "\n- textbox \"Name\": Ann")
+		lacks(t, got, "plum")
+		testkit.Contains(t, got, "__REDACTED_PASSWORD__", "Ann")
+	}
+}

@@ -89,6 +89,7 @@ func (r *Redactor) uncoloured(text string) string {
 
 // logText masks what its surroundings show to be secret, in text that is not part of a page.
 func (r *Redactor) logText(text string) string {
+	r.learnQuotedPasswords(text)
 	text = r.uncoloured(text)
 	if !r.learning {
 		text = r.secrets.maskTypedWords(r.excerpts(text))

@@ -83,7 +83,7 @@ func (s *secrets) spread(value string) {
 }
 
 // typedContext is what comes before a typed value in call logs, page outlines, forms and assignments.
-var typedContext = regexp.MustCompile(`(?i)(?:\b(?:fill|type|insert ?text|input ?text|pressSequentially)[(:= ]+(?:text=)?|textbox\b[^\n]*: |` +
+var typedContext = regexp.MustCompile(`(?i)(?:\b(?:fill|type|insert ?text|input ?text|pressSequentially)[(:= ]+(?:text=)?|textbox\b[^\n]*: |/placeholder:.*\n *- text: |` +
 	`(?:pass(?:word|wd|phrase|code)?|pwd|pin|secret|token)\d*\\*["']?\s*[:=]\s*|type=\\*"password[^>]*value=|\r\n\r\n)\\*["']?$`)
 
 // comparedContext is what comes before a field's value in a failed assertion.
