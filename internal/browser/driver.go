@@ -19,7 +19,6 @@ import (
 // DriverPackage is the one version that playwright-go accepts.
 const DriverPackage = "playwright-core@1.64.1"
 
-
 // InstallDriver returns the node_modules folder with Playwright, installing it on first need and saying so on notes.
 func InstallDriver(ctx context.Context, notes io.Writer) (string, error) {
 	return npm.Install(ctx, notes, DriverPackage)

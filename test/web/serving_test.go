@@ -75,7 +75,7 @@ func TestWithoutAViewerThePageSaysWhy(t *testing.T) {
 	for want, args := range map[string][]string{
 		"needs a host name of its own":    {"--url", "https://evidence.example"},
 		"only over HTTPS or on localhost": {"--url", "http://evidence.example", "--viewer-url", "http://viewer.example"},
-		"could not install":           {"--auth"},
+		"could not install":               {"--auth"},
 	} {
 		u := testkit.NewUser(t)
 		id, token := importCheckout(u), u.Token("shop", "read")
