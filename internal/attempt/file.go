@@ -33,6 +33,8 @@ type File struct {
 	Digest string `json:"digest"`
 	// Zip marks a file that is stored entry by entry.
 	Zip bool `json:"zip,omitempty"`
+	// Gap says what a zip had lost when it arrived, which its stored entries no longer show.
+	Gap string `json:"gap,omitempty"`
 	// OriginalSize is what the file took on disk as it arrived; 0 for one that lay inside another.
 	OriginalSize int64 `json:"original_size,omitempty"`
 	// DerivedFrom names the file that this one is computed from on demand. It is not stored.

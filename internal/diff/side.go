@@ -73,6 +73,8 @@ func (s *side) readTrace(ctx context.Context) error {
 		s.gap(all+", and pictures", "its files expired on "+s.Expired.At.Format(time.DateOnly))
 	case errors.Is(err, archive.ErrNotFound):
 		s.gap(all, "it has no Playwright trace")
+	case errors.Is(err, trace.ErrNotTrace):
+		s.gap(all, "its trace holds no events")
 	case err != nil:
 		return fmt.Errorf("read the trace of %s: %w", attempt.ShortID(s.ID), err)
 	case len(t.Steps) != len(s.Steps):

@@ -109,7 +109,7 @@ func (b *backtest) judge(ctx context.Context, r *attempt.Record) (attempt.Backte
 		return unchecked, trace.ErrNotTrace
 	}
 	defer content.Zip.Close()
-	t, err := trace.Read(content.Zip)
+	t, err := readStored(r, content.Zip)
 	if err != nil {
 		return unchecked, err
 	}

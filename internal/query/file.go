@@ -146,5 +146,13 @@ func traceOf(ctx context.Context, from archive.Reader, record *attempt.Record) (
 	if err != nil {
 		return nil, err
 	}
-	return trace.Read(content.Zip)
+	return readStored(record, content.Zip)
+}
+
+// readStored reads a trace as it was read when it arrived, so that one that was cut short is not taken for whole.
+func readStored(record *attempt.Record, zip *bundle.Bundle) (*trace.Trace, error) {
+	if file, _ := record.File(attempt.TraceName); file.Gap != "" {
+		zip.Gaps = []string{file.Gap}
+	}
+	return trace.Read(zip)
 }

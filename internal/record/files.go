@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
@@ -70,6 +71,7 @@ func (d *draft) addZip(name string, b *bundle.Bundle, originalSize int64) error 
 	d.manifest.Files = append(d.manifest.Files, attempt.File{
 		Name: name, Kind: attempt.FileTrace, ContentType: "application/zip",
 		Size: b.Size(), Digest: sum.String(), Zip: true, OriginalSize: originalSize,
+		Gap: d.redactor.Text(strings.Join(b.Gaps, "; ")),
 	})
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 // Brief is what a reader needs first: the moment that an attempt broke, and why.
 type Brief struct {
 	*attempt.Record
-	// Trace is nil for an attempt that has none, or whose files have expired.
+	// Trace is nil for an attempt that has none that can be read, or whose files have expired.
 	Trace *trace.Trace
 	// Step is the step that failed, else the first where a rule fired, else nil.
 	Step     *attempt.Step
@@ -50,7 +50,8 @@ func Load(ctx context.Context, from archive.Reader, id string) (*Brief, error) {
 	}
 	var recorded *trace.Trace
 	if _, ok := record.File(attempt.TraceName); ok {
-		if recorded, err = query.Trace(ctx, from, record.ID); err != nil && !errors.Is(err, archive.ErrExpired) {
+		recorded, err = query.Trace(ctx, from, record.ID)
+		if err != nil && !errors.Is(err, archive.ErrExpired) && !errors.Is(err, trace.ErrNotTrace) {
 			return nil, err
 		}
 	}

@@ -43,7 +43,8 @@ func (a *app) brief(v *visit, id string) (*report.Brief, error) {
 		return report.NewBrief(record, nil), nil
 	}
 	recorded, err := a.traces.get(v.Context(), v.archive, record)
-	if err != nil {
+	// A trace that was cut before its events is stored all the same, and the manifest has the gap.
+	if err != nil && !errors.Is(err, trace.ErrNotTrace) {
 		return nil, err
 	}
 	return report.NewBrief(record, recorded), nil

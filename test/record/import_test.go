@@ -100,6 +100,9 @@ func TestATraceCutShortNeverPasses(t *testing.T) {
 			equal(t, "outcome", cut.Outcome, attempt.Unknown)
 			equal(t, "has a gap", len(cut.Gaps) > 0, true)
 			equal(t, "keeps entries", len(unzip(t, u.Expect(0, "get", cut.ID, "trace.zip").Stdout)) > 0, true)
+			if later := u.Run("backtest", "no_failed_requests").Stdout; !strings.Contains(later, "not checked") || strings.Contains(later, "held") {
+				t.Errorf("a backtest took it for whole:\n%s", later)
+			}
 			equal(t, "the whole trace", importing(u, 0, sample(passingTrace))[0].Outcome, attempt.Passed)
 		})
 	}

@@ -88,3 +88,17 @@ func TestWithoutAViewerThePageSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceCutBeforeItsEventsCanStillBeShownAndPassedOn(t *testing.T) {
+	u := testkit.NewUser(t)
+	whole, err := os.ReadFile(testkit.Path("testdata/samples/versions/1.66.1-test.zip"))
+	testkit.Must(t, err)
+	id := testkit.JSON[[]attempt.Manifest](u, 0, "import", u.Write("cut.zip", string(whole[:len(whole)/50])))[0].ID
+	testkit.Contains(t, u.Expect(0, "export", id, "-o", "-").Stdout, "cut short")
+	testkit.Contains(t, u.Expect(0, "report", id, "--dry-run").Stdout, id)
+	u.Expect(0, "export", id, "-o", "again.zip")
+	testkit.NewUser(t).Expect(0, "import", filepath.Join(u.Dir, "again.zip"))
+	if status, _ := get(t, u.Serve().URL+"/attempts/"+id, ""); status != http.StatusOK {
+		t.Errorf("its page answered %d", status)
+	}
+}
