@@ -108,3 +108,9 @@ func TestPasswordsThatARunnerQuotesWithoutATrace(t *testing.T) {
 		testkit.Contains(t, got, "__REDACTED_PASSWORD__", "Ann")
 	}
 }
+
+func TestSourceDoesNotPointFromAStepToThePassword(t *testing.T) {
+	const expected = `{"type":"before","callId":"2","class":"Frame","method":"expect","params":{"expectedText":[{"string":"wrong"}]}}` + "\n"
+	redacted := redactTrace(t, config.Redact{}, traceOf("trace.trace", typed("wrong")+expected, "src/a.js", `fill('wrong'); shows('wrong')`))
+	testkit.Contains(t, textOf(t, redacted.Entries()...), `"string":"wrong"`, `fill('…'); shows('…')`)
+}

@@ -123,6 +123,10 @@ func (r *Redactor) code(code string, python bool) string {
 
 func (r *Redactor) literal(literal string) string {
 	if r.secrets.typedWords[literal] {
+		if strings.Contains(r.sources.shown, "\n"+literal+"\n") {
+			// A placeholder here would say that the word in that other step is the password.
+			return hiddenLiteral
+		}
 		return r.secrets.placeholders[literal]
 	}
 	masked := r.spelled(literal)
