@@ -62,3 +62,13 @@ func TestEveryVersionGivesTheSamePage(t *testing.T) {
 		})
 	}
 }
+
+func TestRaisedCentsDoNotRunIntoThePrice(t *testing.T) {
+	tr, err := trace.Read(bundle.New(bundle.FromBytes("trace.trace", []byte(`{"version":10,"type":"context-options","origin":"library","options":{},"wallTime":1,"monotonicTime":0}
+{"type":"before","callId":"c","startTime":1,"class":"Frame","method":"goto","params":{"url":"http://shop.test/"}}
+{"type":"after","callId":"c","endTime":2}
+{"type":"frame-snapshot","snapshot":{"callId":"c","phase":"after","pageId":"p","frameId":"f","frameUrl":"http://shop.test/","isMainFrame":true,"timestamp":3,"viewport":{"width":800,"height":600},"html":["HTML",{},["BODY",{},["P",{},"$24",["SUP",{},"99"]],["P",{},"$24.",["SUP",{},"99"]],["P",{},"1",["SUP",{},"st"]]]]}}
+`))))
+	testkit.Must(t, err)
+	testkit.Equal(t, "text", load(t, page.NewLoader(tr), tr.Steps[0].After).Text(), "$24 99\n$24.99\n1st")
+}

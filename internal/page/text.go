@@ -51,6 +51,10 @@ func (e *Element) lines() string {
 	}
 	e.eachText(func(text string, parent *Element) {
 		preformatted := strings.Contains(text, "\n") && parent.inside("pre")
+		// Raised cents must not run into the whole part: $24 and 99 are not $2499.
+		if parent.inside("sup") && text != "" && out.Len() > 0 && isDigit(text[0]) && isDigit(out.String()[out.Len()-1]) {
+			separate(' ')
+		}
 		for len(text) > 0 {
 			word := strings.IndexFunc(text, isSpace)
 			if word < 0 {
@@ -78,6 +82,8 @@ func (e *Element) lines() string {
 
 // isSpace counts the no-break space, which nobody would think to type in a rule.
 func isSpace(r rune) bool { return r == ' ' || (r < ' ' || r > '~') && unicode.IsSpace(r) }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func (e *Element) inside(tag string) bool {
 	for ; e != nil; e = e.parent {

@@ -27,6 +27,7 @@ func TestRecordExecOverhead(t *testing.T) {
 		{name: "exec --capture light", trace: "off", wrapper: []string{testkit.Binary(t), "exec", "--capture", "light", "--"}},
 		{name: "traced", trace: "on"},
 		{name: "exec", trace: "off", wrapper: []string{testkit.Binary(t), "exec", "--"}},
+		{name: "traced, no screencast", trace: "noshots"},
 	}
 	u := testkit.NewUser(t)
 	for range rounds {
@@ -49,4 +50,5 @@ func TestRecordExecOverhead(t *testing.T) {
 	}
 	fmt.Printf("exec / traced:    %.3f (goal 1.05)\n", ratio(3, 2))
 	fmt.Printf("light / untraced: %.3f (goal 1.15; traced / untraced is %.3f)\n", ratio(1, 0), ratio(2, 0))
+	fmt.Printf("light / traced with no screencast: %.3f\n", ratio(1, 4))
 }
