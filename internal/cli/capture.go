@@ -56,7 +56,7 @@ func newLogsCommand(a *app) *cobra.Command {
 		Short: "Save the lane's recent logs with one merged timeline, and print their folder",
 		Example: `  evidence logs --since 90s
   less "$(evidence logs --since 2h)/timeline.txt"`,
-	}, func(caller *lane.Caller, ctx context.Context, kind lane.Kind) (*lane.Saved, error) { //nolint:revive // shaped like a method expression
+	}, func(caller *lane.Caller, ctx context.Context, kind lane.Kind) (*lane.Saved, error) {
 		return caller.Logs(ctx, since, kind)
 	}, "")
 	cmd.Flags().StringVar(&since, "since", "5m", "how far back to go: a `time` such as 90s, 5m or 2h")
