@@ -19,6 +19,7 @@ func (r *Redactor) assignments(text string, where setting) string {
 			at = e.end - 1
 		}
 	}
+	edits = append(append(edits, r.storedItems(text)...), r.webTokens(text)...)
 	if len(edits) > 0 && !r.learning {
 		// A value may seem to end at punctuation inside a known secret, whose rest could then not be found.
 		edits = append(edits, r.secrets.spellings.outsidePlaceholders(text)...)
@@ -79,6 +80,34 @@ func (r *Redactor) assigned(key, value string, where setting) string {
 		return r.secrets.mask(key, value)
 	}
 	return r.pair(key, value, where)
+}
+
+var storedItem = regexp.MustCompile(`^setItem\(\s*\\?["'\x60]([^"'\x60\\]+)\\?["'\x60]\s*,\s*\\?["'\x60]([^"'\x60\\$]+)`)
+
+// storedItems masks what a script puts into web storage under a secret's name, which is how many tests sign in.
+func (r *Redactor) storedItems(text string) (edits []edit) {
+	for at := range occurrences(text, "setItem(") {
+		if item := storedItem.FindStringSubmatch(text[at:min(len(text), at+longestValue)]); item != nil {
+			end := at + len(item[0])
+			if masked := r.assigned(item[1], item[2], inPage); masked != item[2] {
+				edits = append(edits, edit{end - len(item[2]), end, masked})
+			}
+		}
+	}
+	return edits
+}
+
+var looseWebToken = regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}`)
+
+// webTokens masks the JWTs that no key announces. A JWT's own shape gives it away.
+func (r *Redactor) webTokens(text string) (edits []edit) {
+	if !strings.Contains(text, ".eyJ") {
+		return nil
+	}
+	for _, at := range looseWebToken.FindAllStringIndex(text, -1) {
+		edits = append(edits, edit{at[0], at[1], r.secrets.add("JWT", text[at[0]:at[1]])})
+	}
+	return edits
 }
 
 func (r *Redactor) passwordInURL(text string, at int) (edit, bool) {

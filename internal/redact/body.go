@@ -65,6 +65,10 @@ func (r *Redactor) dataField(f field, value string, where setting) string {
 			return r.cookie(f.name, value)
 		case "headers", "extraHTTPHeaders", "responseHeaders", "requestHeaders":
 			return r.header(f.name, value)
+		case "localStorage":
+			if r.keys.judge(f.name) == harmless && isOpaque(value) {
+				return r.secrets.mask(f.name, value)
+			}
 		case "queryString":
 			where = inURL
 		case "params", "formData", "multipartData":

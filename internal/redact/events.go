@@ -137,6 +137,9 @@ func isShownByStep(f field) bool {
 // snapshot redacts a page. Most snapshots hold no secret, so they are searched whole before being taken apart.
 func (r *Redactor) snapshot(line string) string {
 	line = r.inputs(line)
+	if r.learning {
+		r.noteMetaTags(line)
+	}
 	overrides := line[max(0, strings.LastIndex(line, `"resourceOverrides"`)):]
 	if r.assignments(line, inPage) == line && (r.learning || len(r.secrets.spellings.find(line)) == 0 && r.reference(overrides) == overrides) {
 		return line
@@ -150,4 +153,12 @@ func (r *Redactor) snapshot(line string) string {
 		}
 		return r.spelled(r.assignments(value, inPage))
 	})
+}
+
+// noteMetaTags learns the tokens that pages carry for their scripts, as in <meta name="csrf-token">.
+func (r *Redactor) noteMetaTags(snapshot string) {
+	for at := range occurrences(snapshot, `["META",{`) {
+		attributes := gjson.Get(snapshot[at:], "1")
+		r.pair(attributes.Get("name").Str, attributes.Get("content").Str, inPage)
+	}
 }

@@ -26,6 +26,10 @@ func typed(password string) string {
 	return event(`{"type":"before","callId":"1","class":"Frame","method":"fill","params":{"selector":"#password","value":%s}}`, password)
 }
 
+func evaluated(script string) string {
+	return event(`{"type":"before","callId":"1","class":"Frame","method":"evaluateExpression","params":{"expression":%s}}`, script)
+}
+
 func pageSaying(text string) string {
 	return event(`{"type":"frame-snapshot","snapshot":{"html":["P",{},%s]}}`, text)
 }
@@ -51,6 +55,11 @@ func TestSecretsInAwkwardPlaces(t *testing.T) {
 		"six digits in a log":             {"482913", []string{"trace.trace", typed("482913") + pageSaying("Hello") + console("sent 482913")}},
 		"in the log of an API request":    {"plum", []string{"trace.trace", event(`{"type":"log","message":"  cookie: sid=plum"}`)}},
 		"part of it in another test":      {"plum", []string{"trace.trace", typed("plum-7731"), "src/a.js", `fill('plum')`}},
+		"put into storage by a script":    {"plum", []string{"trace.trace", evaluated(`() => localStorage.setItem("api_key", 'plum-7731')`)}},
+		"a JWT under no name":             {"plum", []string{"trace.trace", evaluated(`(t => signIn(t))("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbm4ifQ.plum7731plum7731")`)}},
+		"opaque, in a storage state":      {"plum", []string{"resources/a.json", `{"localStorage":[{"name":"rt","value":"plum7731plum7731plum7731"}]}`}},
+		"in a meta tag": {"plum", []string{"resources/a.html", `<meta name="csrf-token" content="plum-7731">`,
+			"trace.trace", `{"type":"frame-snapshot","snapshot":{"html":["META",{"name":"csrf-token","content":"plum-7731"}]}}` + "\n"}},
 		"revealed in its field": {"sunshine", []string{"trace.trace",
 			typed("sunshine") + event(`{"type":"frame-snapshot","snapshot":{"html":["INPUT",{"__playwright_value_":"sunshine","type":"text"}]}}`)}},
 		"found by a failed assertion": {"plum", []string{"trace.trace", typed("plum") + expected +
@@ -74,10 +83,10 @@ func TestNamesInCodeAndLogsStayOnThePage(t *testing.T) {
 	page := pageSaying("same-origin reset-form access_token current-password Passwort: TypeError unauthenticated")
 	redacted := redactTrace(t, config.Redact{}, traceOf(
 		"trace.trace", page+event(`{"type":"console","text":"Cannot refresh token: TypeError, session: unauthenticated"}`),
-		"resources/app.js", `fetch(u, {credentials: "same-origin"}); go({resetPassword: "reset-form"}); a ? "new-password" : "current-password"`,
+		"resources/app.js", `fetch(u, {credentials: "same-origin"}); go({resetPassword: "reset-form"}); a ? "new-password" : "current-password"; localStorage.setItem("theme", "dark-2")`,
 		"resources/de.json", `{"password":"Passwort:","ACCESS_TOKEN":"access_token","pin":12.5e3,"token":0}`,
 	))
-	testkit.Contains(t, textOf(t, redacted.Entries()...), page, "token: TypeError", `credentials: "same-origin"`, `"pin":12.5e3,"token":0`)
+	testkit.Contains(t, textOf(t, redacted.Entries()...), page, "token: TypeError", `credentials: "same-origin"`, `"dark-2"`, `"pin":12.5e3,"token":0`)
 }
 
 func TestAttachedZipOfCodeIsNoTestSource(t *testing.T) {

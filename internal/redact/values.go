@@ -62,6 +62,11 @@ func looksLikeToken(value string, shortest int) bool {
 		!strings.Contains(value, "://") && !pathLike.MatchString(value) && strings.ContainsFunc(value, isASCIIWordRune)
 }
 
+var opaque = regexp.MustCompile(`^[\w+/=.~-]{20,}$`)
+
+// isOpaque reports a value that could be a token whatever its name.
+func isOpaque(value string) bool { return opaque.MatchString(value) && !identifier.MatchString(value) }
+
 // isLabel reports a value that only spells its key, as in a table of translations or constants, or is a keyword of the web.
 func isLabel(key, value string) bool {
 	if len(value) > longestKey {
