@@ -46,3 +46,13 @@ func TestOnlyAnAbandonedSpoolIsRemoved(t *testing.T) {
 		t.Error("an abandoned spool is still there")
 	}
 }
+
+func TestAStatusThatPlaywrightDoesNotUseIsNoVerdict(t *testing.T) {
+	for _, r := range []result{{Status: "Passed", Expected: "passed"}, {Status: "passed", Expected: "pass"}, {Status: "ok", Expected: "ok"}} {
+		in := r.attempt("json", nil).Input
+		if in.Outcome != attempt.Unknown {
+			t.Errorf("status %q, expected %q: the outcome is %s", r.Status, r.Expected, in.Outcome)
+		}
+		testkit.Contains(t, in.Gaps[0], r.Status)
+	}
+}

@@ -85,7 +85,16 @@ func (r *result) fileInProject() string {
 	return strings.TrimPrefix(record.Slashed(r.File), record.Slashed(r.TestDir)+"/")
 }
 
+// hasKnownStatus is false for a report that was edited, or that a later runner wrote with words of its own.
+func (r *result) hasKnownStatus() bool {
+	known := []string{"", "passed", "failed", "timedOut", "skipped", "interrupted"}
+	return slices.Contains(known, r.Status) && slices.Contains(known, r.Expected)
+}
+
 func (r *result) outcome() attempt.Outcome {
+	if !r.hasKnownStatus() {
+		return attempt.Unknown
+	}
 	switch r.Status {
 	case "skipped":
 		return attempt.Skipped
@@ -112,6 +121,9 @@ func (r *result) attempt(sourceName string, find func(string) (string, error)) s
 	}
 	if r.Status == "passed" && r.Expected == "failed" {
 		a.Input.Errors = append(a.Input.Errors, "Expected to fail, but passed.")
+	}
+	if !r.hasKnownStatus() {
+		a.Input.Gaps = append(a.Input.Gaps, fmt.Sprintf("the report gives the status %q and expects %q, one of which Playwright does not use", r.Status, r.Expected))
 	}
 	for _, file := range r.Attachments {
 		file.addTo(&a, find)
