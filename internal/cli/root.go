@@ -58,9 +58,16 @@ func (a *app) execute(ctx context.Context) error {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = problem.Usage("%w", err).WithHint("`%s --help` shows how to call it", cmd.CommandPath())
+		err = problem.Usage("%w", err).WithHint("the usage is `%s`; `%s --help` has examples", usageOf(cmd), cmd.CommandPath())
 	}
 	return err
+}
+
+func usageOf(cmd *cobra.Command) string {
+	if cmd.HasSubCommands() {
+		return cmd.CommandPath() + " COMMAND"
+	}
+	return cmd.UseLine()
 }
 
 func newRoot(a *app) *cobra.Command {

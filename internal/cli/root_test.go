@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"strings"
 	"testing"
 )
@@ -18,5 +19,13 @@ func TestEveryCommandOfTheInterfaceIsListedOnceWithAnExample(t *testing.T) {
 		if listed[name] != 1 {
 			t.Errorf("%s is listed %d times", name, listed[name])
 		}
+	}
+}
+
+func TestAMissingArgumentIsNamed(t *testing.T) {
+	var stderr strings.Builder
+	code := Main(t.Context(), Process{Args: []string{"get", "3fa2c91"}, Stdout: io.Discard, Stderr: &stderr})
+	if code != 2 || !strings.Contains(stderr.String(), "`evidence get ID NAME [flags]`") {
+		t.Errorf("exit code %d: %s", code, &stderr)
 	}
 }
