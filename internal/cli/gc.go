@@ -21,6 +21,7 @@ import (
 type gcOptions struct {
 	dryRun, yes, unasked bool
 	asOf                 time.Time
+	jiraSite             string
 }
 
 // swept is the result of gc.
@@ -63,7 +64,8 @@ the server sweeps the current project. Sweeps also happen unasked, at most daily
 	flags.StringVar(&asOf, "as-of", "", "decide as if it were this `time`: a date, an RFC 3339 time, or a period from now such as +30d")
 	flags.BoolVar(&options.yes, "yes", false, "really remove what --as-of finds due")
 	flags.BoolVar(&options.unasked, "unasked", false, "sweep this machine's store by the remembered periods")
-	_ = flags.MarkHidden("unasked") // fails only for a flag that does not exist
+	flags.StringVar(&options.jiraSite, "jira-site", "", "the jira.url of the folder that started an unasked sweep")
+	_ = errors.Join(flags.MarkHidden("unasked"), flags.MarkHidden("jira-site")) // fails only for a flag that does not exist
 	return cmd
 }
 
@@ -97,7 +99,8 @@ func (a *app) sweepAttempts(ctx context.Context, options gcOptions) (*retention.
 	if err != nil {
 		return nil, err
 	}
-	job := retention.Job{Store: local, DryRun: options.dryRun, AsOf: options.asOf, Tracker: retention.Trackers("", true, a.getenv)}
+	jira := retention.Credentials{Getenv: a.getenv, Site: options.jiraSite, Personal: true}
+	job := retention.Job{Store: local, DryRun: options.dryRun, AsOf: options.asOf, Jira: jira}
 	if !options.unasked {
 		if err := a.configureSweep(ctx, &job); err != nil {
 			return nil, err
@@ -119,7 +122,7 @@ func (a *app) configureSweep(ctx context.Context, job *retention.Job) error {
 	if err != nil {
 		return err
 	}
-	job.Settings, job.Tracker = map[string]retention.Settings{project: *settings}, retention.Trackers(settings.JiraURL, true, a.getenv)
+	job.Settings, job.Jira.Site = map[string]retention.Settings{project: *settings}, settings.JiraURL
 	if job.DryRun {
 		return nil
 	}

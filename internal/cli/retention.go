@@ -91,8 +91,8 @@ func (a *app) startSweeper() error {
 	// It runs in the state folder, so that it keeps no work folder open, and so it is told what this one knew.
 	sweeper.Dir, sweeper.Stdout, sweeper.Stderr = home, log, log
 	sweeper.Env = append(slices.Clone(a.Environ), "EVIDENCE_HOME="+home)
-	if cfg, err := a.config(); err == nil && cfg.Jira.URL != "" {
-		sweeper.Env = append(sweeper.Env, "JIRA_URL="+cfg.Jira.URL)
+	if cfg, err := a.config(); err == nil {
+		sweeper.Args = append(sweeper.Args, "--jira-site="+cfg.Jira.URL)
 	}
 	detach(sweeper)
 	if err := sweeper.Start(); err != nil {

@@ -87,7 +87,7 @@ func (a *app) serve(ctx context.Context, listen string, options server.Options, 
 	if options.Pages, err = a.pages(ctx); err != nil {
 		return err
 	}
-	options.Tracker = retention.Trackers(cfg.Jira.URL, !options.Auth, a.getenv)
+	options.Jira = retention.Credentials{Getenv: a.getenv, Site: cfg.Jira.URL, Personal: !options.Auth}
 	s, err := server.New(ctx, options)
 	if err != nil {
 		return err

@@ -39,9 +39,7 @@ func (a *app) printUsage(usage *archive.Usage) {
 	}
 	rows := [][]any{{terminal.Dim("CONTENT"), terminal.Dim("ORIGINAL"), terminal.Dim("STORED"), terminal.Dim("RATIO")}}
 	for _, class := range usage.Classes {
-		if class.OriginalBytes > 0 || class.StoredBytes > 0 {
-			rows = append(rows, sizeRow(class.Name, class.OriginalBytes, class.StoredBytes))
-		}
+		rows = append(rows, sizeRow(class.Name, class.OriginalBytes, class.StoredBytes))
 	}
 	rows = append(rows, sizeRow(terminal.Bold("all "+counted(usage.Attempts, "attempt")), usage.OriginalBytes, usage.StoredBytes))
 	rows = append(rows, nil, []any{terminal.Dim("ATTEMPTS"), terminal.Dim("ORIGINAL"), terminal.Dim("ADDED"), terminal.Dim("RATIO")})

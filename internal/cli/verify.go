@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -48,6 +49,10 @@ func (a *app) verify(ctx context.Context, rebuild bool) (*store.Report, error) {
 			return nil, err
 		}
 		a.notes.Printf("Rebuilt the index: %s.\n", counted(rebuilt.Attempts, "attempt"))
+		if dropped := rebuilt.Dropped; len(dropped) > 0 {
+			a.warn(problem.New(problem.No, "the old index had %s with no readable record: %s", counted(len(dropped), "attempt"), terminal.Clip(strings.Join(dropped, ", "), 400)).
+				WithHint("unless they were deleted, put their files back from a backup and rebuild again, before the next sweep"))
+		}
 	}
 	local, err := a.store(ctx)
 	if err != nil {

@@ -77,6 +77,9 @@ func (f issueFields) closed() time.Time {
 }
 
 func parseTime(text string) time.Time {
-	t, _ := time.Parse(TimeLayout, text) // zero when absent
+	t, err := time.Parse(TimeLayout, text)
+	if err != nil {
+		t, _ = time.Parse(time.RFC3339, text) // zero when absent
+	}
 	return t.UTC()
 }

@@ -132,7 +132,8 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 		if err != nil {
 			return c.away(err)
 		}
-		if len(text) > 0 && json.Unmarshal(text, &result) != nil {
+		// A proxy's empty 200 must not pass for a link that was made, or for an empty list.
+		if body.status != http.StatusNoContent && json.Unmarshal(text, &result) != nil {
 			return c.stranger("200 OK")
 		}
 		return nil
@@ -141,12 +142,16 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 }
 
 // open sends a request and returns its answer unread.
-func (c *Client) open(ctx context.Context, r request) (body io.ReadCloser, err error) {
-	err = c.retry(ctx, func() error {
+func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
+	var body *answer
+	err := c.retry(ctx, func() (err error) {
 		body, err = c.once(ctx, r)
 		return err
 	})
-	return body, err
+	if err != nil {
+		return nil, err
+	}
+	return body, nil
 }
 
 func (c *Client) retry(ctx context.Context, try func() error) error {
@@ -168,7 +173,7 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 	}
 }
 
-func (c *Client) once(parent context.Context, r request) (io.ReadCloser, error) {
+func (c *Client) once(parent context.Context, r request) (*answer, error) {
 	ctx, cancel := context.WithTimeout(parent, max(r.timeout, answerTimeout))
 	outgoing, finish, err := c.prepare(ctx, r)
 	if err != nil {
@@ -186,7 +191,7 @@ func (c *Client) once(parent context.Context, r request) (io.ReadCloser, error) 
 		}
 		return nil, c.away(errors.Unwrap(err))
 	}
-	body := answer{response.Body, cancel}
+	body := &answer{response.Body, response.StatusCode, cancel}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return body, nil
 	}
@@ -236,10 +241,11 @@ func (c *Client) prepare(ctx context.Context, r request) (outgoing *http.Request
 // answer is a response's body that ends its request's timer when closed.
 type answer struct {
 	io.ReadCloser
+	status int
 	cancel context.CancelFunc
 }
 
-func (a answer) Close() error {
+func (a *answer) Close() error {
 	defer a.cancel()
 	return a.ReadCloser.Close()
 }

@@ -12,6 +12,7 @@ import (
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
 	"evidence/internal/bundle"
+	"evidence/internal/store"
 )
 
 // Put implements archive.Writer. It sends only the content that the project lacks.
@@ -54,8 +55,8 @@ func (c *Client) put(ctx context.Context, manifest *attempt.Manifest, files map[
 		return false, err
 	}
 	added, err := upload(missing)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == api.CodeMissingContent {
-		return upload(digests) // a sweep has taken something since we asked
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == api.CodeMissingContent || errors.Is(err, store.ErrDamaged) {
+		return upload(digests) // a sweep has taken something since we asked, or the server's copy is not sound
 	}
 	return added, err
 }

@@ -10,6 +10,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/config"
 	"evidence/internal/jira/jiratest"
+	"evidence/internal/problem"
 	"evidence/internal/retention"
 	"evidence/internal/store"
 	"evidence/internal/testkit"
@@ -75,18 +76,23 @@ func TestALinkHoldsTheReplaysAndTheLastGreen(t *testing.T) {
 
 func TestWhateverIsNotAConfirmedCloseKeepsTheHoldAndSaysWhy(t *testing.T) {
 	limited := jiratest.Fault{Status: http.StatusTooManyRequests, RetryAfter: "0"}
-	noEnv := func(string) string { return "" }
 	for why, breakJira := range map[string]func(*world){
-		"cannot reach Jira":      func(w *world) { w.jira.Stop() },
-		"did not accept":         func(w *world) { w.jira.ExpireToken() },
-		"404":                    func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.Hidden = true }) },
-		"429":                    func(w *world) { w.jira.Fail(limited, limited, limited) },
-		"502":                    func(w *world) { w.jira.Fail(jiratest.Fault{Status: http.StatusBadGateway}) },
-		"has no status":          func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.Category = "" }) },
-		"no longer the ticket":   func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.ID = "7" }) },
-		"until it closes":        func(w *world) { w.jira.Open("SHOP-1") },
-		"Jira is not configured": func(w *world) { w.tracker = retention.Trackers("", true, noEnv) },
-		"JIRA_TOKEN is not set":  func(w *world) { w.tracker = retention.Trackers(w.jira.URL, true, noEnv) },
+		"cannot reach Jira":    func(w *world) { w.jira.Stop() },
+		"did not accept":       func(w *world) { w.jira.ExpireToken() },
+		"404":                  func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.Hidden = true }) },
+		"429":                  func(w *world) { w.jira.Fail(limited, limited, limited) },
+		"502":                  func(w *world) { w.jira.Fail(jiratest.Fault{Status: http.StatusBadGateway}) },
+		"has no status":        func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.Category = "" }) },
+		"no longer the ticket": func(w *world) { w.jira.Edit("SHOP-1", func(i *jiratest.Issue) { i.ID = "7" }) },
+		"until it closes":      func(w *world) { w.jira.Open("SHOP-1") },
+		"Jira is not configured": func(w *world) { // the site is that of the folder, which is another project's
+			w.asking = retention.Credentials{Getenv: withSite(w.jira, ""), Site: w.jira.URL, Personal: true}
+		},
+		"JIRA_TOKEN is not set": func(w *world) {
+			w.asking = retention.Credentials{Personal: true}
+			testkit.Must(w, retention.Remember(w.Context(), w.project, retention.Settings{JiraURL: w.jira.URL}))
+		},
+		"no JIRA_URL": func(w *world) { w.asking = retention.Credentials{} },
 		"credentials are for": func(w *world) {
 			testkit.Must(w, retention.Remember(w.Context(), w.project, retention.Settings{JiraURL: w.jira.URL + "/another"}))
 		},
@@ -104,6 +110,47 @@ func TestWhateverIsNotAConfirmedCloseKeepsTheHoldAndSaysWhy(t *testing.T) {
 				testkit.Contains(t, w.explain("red").Reason, "SHOP-1", why)
 			})
 		}
+	}
+}
+
+func TestCredentialsGoToAProjectsSiteOnlyIfNoOtherIsNamed(t *testing.T) {
+	w, other := newWorld(t, jiratest.Cloud), jiratest.New(t, jiratest.Cloud)
+	w.asking = retention.Credentials{Getenv: withSite(w.jira, ""), Personal: true}
+	for i, site := range []*jiratest.Server{w.jira, other} {
+		w.project = w.store.Project(site.URL)
+		testkit.Must(t, retention.Remember(t.Context(), w.project, retention.Settings{JiraURL: site.URL}))
+		w.add("red", attempt.Failed)
+		w.link("red", "SHOP-1")
+		site.Close("SHOP-1", day(1))
+		w.expect(100, map[string]string{"red": []string{expired, whole}[i]})
+	}
+	testkit.Contains(t, w.explain("red").Reason, "several Jira sites")
+	if asked := other.Requests(); len(asked) > 0 {
+		t.Errorf("the second site got the credentials: %v", asked)
+	}
+}
+
+func TestAnIndexFromABackupExpiresNothing(t *testing.T) {
+	for name, since := range map[string]func(*world){
+		"a link":          func(w *world) { w.add("red", attempt.Failed); w.link("red", "SHOP-1") },
+		"a longer period": func(w *world) { w.configure(config.Retention{Passed: "forever"}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, jiratest.Cloud)
+			w.add("green", attempt.Passed)
+			index, err := store.OpenSQLite(t.Context(), t.TempDir())
+			testkit.Must(t, err)
+			behind, err := store.Open(t.Context(), index, store.Folder(store.LocalDir(w.home)))
+			testkit.Must(t, err)
+			defer behind.Close()
+			since(w)
+
+			_, err = retention.Job{Store: behind, AsOf: day(100)}.Run(t.Context())
+			testkit.Contains(t, problem.HintOf(err), "verify --rebuild")
+			if state := w.state("green"); state != whole {
+				t.Errorf("the attempt is %s", state)
+			}
+		})
 	}
 }
 
@@ -142,7 +189,7 @@ func (p interrupted) ExpireIf(ctx context.Context, id string, expiry attempt.Exp
 
 func (w *world) sweepThrough(project interrupted) *retention.Report {
 	report := retention.NewReport(day(1000), false)
-	testkit.Must(w, report.Sweep(w.Context(), project, retention.Options{Tracker: new(w.tracker(retention.Settings{}))}))
+	testkit.Must(w, report.Sweep(w.Context(), project, retention.Options{Tracker: new(retention.NewTracker(w.jira.URL, w.jira.Getenv))}))
 	return report
 }
 

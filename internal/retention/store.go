@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"evidence/internal/config"
+	"evidence/internal/problem"
 	"evidence/internal/store"
 )
 
@@ -21,7 +23,7 @@ type Job struct {
 	Projects []string
 	// Settings replaces what some projects remember, so that a plan can try periods without saving them.
 	Settings map[string]Settings
-	Tracker  func(Settings) Tracker
+	Jira     Credentials
 	Limit    int
 }
 
@@ -38,15 +40,25 @@ func (j Job) Run(ctx context.Context) (report *Report, err error) {
 			return report, err
 		}
 		defer release()
+		if err := j.Store.CheckIndex(ctx); err != nil {
+			return report, err
+		}
 	}
 	if j.Projects == nil {
 		if j.Projects, err = j.Store.Projects(ctx); err != nil {
 			return report, err
 		}
 	}
+	if j.Jira.Getenv == nil {
+		j.Jira.Getenv = func(string) string { return "" }
+	}
+	trusted, err := j.trustedSites(ctx)
+	if err != nil {
+		return report, err
+	}
 	var failures []error
 	for _, name := range j.Projects {
-		if err := j.runProject(ctx, name, report); err != nil {
+		if err := j.runProject(ctx, name, trusted, report); err != nil {
 			failures = append(failures, fmt.Errorf("project %s: %w", name, err))
 		}
 	}
@@ -54,25 +66,29 @@ func (j Job) Run(ctx context.Context) (report *Report, err error) {
 		collected, err := j.Store.Collect(ctx)
 		if failures = append(failures, err); collected != nil {
 			report.FreedBytes = collected.FreedBytes
+			if len(collected.Damaged) > 0 {
+				failures = append(failures, problem.New(problem.No, "some space was not freed: %s", collected.Damaged[0]).
+					WithHint("`evidence verify` names the attempts affected"))
+			}
 		}
 	}
 	return report, errors.Join(failures...)
 }
 
-func (j Job) runProject(ctx context.Context, name string, report *Report) error {
-	settings, err := j.SettingsOf(ctx, name)
+func (j Job) runProject(ctx context.Context, name string, trusted []string, report *Report) error {
+	settings, err := j.settingsOf(ctx, name)
 	if err != nil {
 		return err
 	}
-	options := Options{Settings: &settings, Tracker: new(j.Tracker(settings)), Limit: j.Limit}
+	options := Options{Settings: &settings, Tracker: new(j.Jira.tracker(settings, trusted)), Limit: j.Limit}
 	if j.DryRun {
 		return report.Plan(ctx, j.Store.Project(name), options)
 	}
 	return report.Sweep(ctx, j.Store.Project(name), options)
 }
 
-// SettingsOf returns the settings that the job uses for a project.
-func (j Job) SettingsOf(ctx context.Context, project string) (Settings, error) {
+// settingsOf returns the settings that the job uses for a project.
+func (j Job) settingsOf(ctx context.Context, project string) (Settings, error) {
 	if settings, given := j.Settings[project]; given {
 		return settings, nil
 	}
@@ -80,21 +96,53 @@ func (j Job) SettingsOf(ctx context.Context, project string) (Settings, error) {
 	return settings, err
 }
 
-// Trackers finds each project's Jira, given the site that the environment's credentials are for.
-// A project that names another site keeps its holds: the credentials must not go there, and its keys mean nothing here.
-// When no site is given, a project's own is used only if trustProjects says that one person set both.
-func Trackers(site string, trustProjects bool, getenv func(string) string) func(Settings) Tracker {
-	tidy := func(address string) string { return strings.TrimRight(strings.TrimSpace(address), "/") }
-	site = tidy(cmp.Or(site, getenv("JIRA_URL")))
-	return func(settings Settings) Tracker {
-		switch named := tidy(settings.JiraURL); {
-		case site == "" && trustProjects:
-			return NewTracker(named, getenv)
-		case site == "":
-			return Tracker{Err: errors.New("the server has no JIRA_URL to ask")}
-		case named != "" && !strings.EqualFold(named, site):
-			return Tracker{Err: fmt.Errorf("the project's Jira is %s, and this sweep's credentials are for %s", named, site)}
+// Credentials says where a sweep may send the Jira credentials in its environment. The zero value has none.
+type Credentials struct {
+	Getenv func(string) string
+	// Site is one that they are for, besides JIRA_URL.
+	Site string
+	// Personal says that the projects are their owner's. With no site given, they are then for the only one that the projects name.
+	Personal bool
+}
+
+func siteOf(address string) string { return strings.TrimRight(strings.TrimSpace(address), "/") }
+
+// trustedSites lists the sites that may be asked.
+func (j Job) trustedSites(ctx context.Context) ([]string, error) {
+	sites := distinctSites(j.Jira.Site, j.Jira.Getenv("JIRA_URL"))
+	if len(sites) > 0 || !j.Jira.Personal {
+		return sites, nil
+	}
+	projects, err := j.Store.Projects(ctx)
+	for _, name := range projects {
+		settings, _ := j.settingsOf(ctx, name) // that project's own sweep reports it
+		sites = append(sites, settings.JiraURL)
+	}
+	if sites = distinctSites(sites...); len(sites) > 1 {
+		return nil, err
+	}
+	return sites, err
+}
+
+func distinctSites(addresses ...string) (sites []string) {
+	for _, address := range addresses {
+		if site := strings.ToLower(siteOf(address)); site != "" && !slices.Contains(sites, site) {
+			sites = append(sites, site)
 		}
-		return NewTracker(site, getenv)
+	}
+	return sites
+}
+
+// tracker finds a project's Jira. Another project's will not do: the same key there is another ticket.
+func (c Credentials) tracker(settings Settings, trusted []string) Tracker {
+	switch site := siteOf(cmp.Or(settings.JiraURL, c.Getenv("JIRA_URL"))); {
+	case len(trusted) == 0 && !c.Personal:
+		return Tracker{Err: errors.New("the server has no JIRA_URL to ask")}
+	case site == "" || slices.Contains(trusted, strings.ToLower(site)):
+		return NewTracker(site, c.Getenv)
+	case len(trusted) == 0:
+		return Tracker{Err: fmt.Errorf("the projects name several Jira sites, so %s is asked only by a sweep in this one's folder, or with JIRA_URL", site)}
+	default:
+		return Tracker{Err: fmt.Errorf("the project's Jira is %s, and this sweep's credentials are for %s", site, trusted[0])}
 	}
 }

@@ -24,20 +24,32 @@ func day(n float64) time.Time { return start.Add(time.Duration(n * float64(confi
 // world is a real store, and a stand-in for Jira.
 type world struct {
 	*testing.T
+	home    string
 	store   *store.Store
 	project *store.Project
 	jira    *jiratest.Server
-	tracker func(retention.Settings) retention.Tracker
+	asking  retention.Credentials
 	added   int
 }
 
 func newWorld(t *testing.T, deployment jiratest.Deployment) *world {
-	s, err := store.OpenLocal(t.Context(), t.TempDir())
+	home := t.TempDir()
+	s, err := store.OpenLocal(t.Context(), home)
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, s.Close()) })
 	s.Now = func() time.Time { return start }
 	site := jiratest.New(t, deployment)
-	return &world{T: t, store: s, project: s.Project("shop"), jira: site, tracker: retention.Trackers(site.URL, false, site.Getenv)}
+	return &world{T: t, home: home, store: s, project: s.Project("shop"), jira: site, asking: retention.Credentials{Getenv: withSite(site, site.URL)}}
+}
+
+// withSite is an environment with a site's credentials, and JIRA_URL.
+func withSite(site *jiratest.Server, address string) func(string) string {
+	return func(name string) string {
+		if name == "JIRA_URL" {
+			return address
+		}
+		return site.Getenv(name)
+	}
 }
 
 // add stores the next attempt of the test "checkout", with one file.
@@ -68,7 +80,7 @@ func (w *world) configure(periods config.Retention) {
 
 func (w *world) run(asOf time.Time, dryRun bool) *retention.Report {
 	w.Helper()
-	report, err := retention.Job{Store: w.store, AsOf: asOf, DryRun: dryRun, Tracker: w.tracker}.Run(w.Context())
+	report, err := retention.Job{Store: w.store, AsOf: asOf, DryRun: dryRun, Jira: w.asking}.Run(w.Context())
 	testkit.Must(w, err)
 	return report
 }

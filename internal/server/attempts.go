@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -14,7 +15,10 @@ import (
 	"evidence/internal/query"
 )
 
-const defaultPage = 100
+const (
+	defaultPage    = 100
+	downloadBuffer = 64 << 10
+)
 
 func (s *Server) listProjects(c call) (any, error) { return list(s.Projects(c.Request)) }
 
@@ -82,7 +86,7 @@ func release(content archive.Content) {
 	}
 }
 
-func getFile(c call) (any, error) {
+func (s *Server) getFile(c call) (any, error) {
 	content, file, err := query.File(c.Context(), c.project, c.PathValue("id"), c.PathValue("name"))
 	if err != nil {
 		return nil, err
@@ -97,17 +101,25 @@ func getFile(c call) (any, error) {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer release(content)
-		download(w, r, file.Name, wanted.Save)
+		s.download(w, r, file.Name, wanted.Save)
 	}), nil
 }
 
 // download sends a stranger's bytes so that no browser shows or runs them.
-func download(w http.ResponseWriter, r *http.Request, name string, save func(io.Writer) error) {
+func (s *Server) download(w http.ResponseWriter, r *http.Request, name string, save func(io.Writer) error) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	w.Header().Set("Cache-Control", "no-store")
-	if err := save(w); err != nil {
+	// The first bytes wait, so that most failures can still be explained.
+	body := bufio.NewWriterSize(w, downloadBuffer)
+	switch err := save(body); {
+	case err == nil:
+		_ = body.Flush() // fails only when the client has gone
+	case visitOf(r).status == 0:
+		w.Header().Del("Content-Disposition")
+		s.refuse(w, r, err)
+	default:
 		visitOf(r).err = err
 		panic(http.ErrAbortHandler) // the status is sent; only a broken connection can say that the file is not whole
 	}

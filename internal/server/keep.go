@@ -76,7 +76,7 @@ func (s *Server) runSweep(c call, dryRun bool) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := retention.Job{Store: s.store, DryRun: dryRun, AsOf: when.AsOf, Projects: []string{c.name}, Tracker: s.tracker, Limit: maxDecisions}
+	job := retention.Job{Store: s.store, DryRun: dryRun, AsOf: when.AsOf, Projects: []string{c.name}, Jira: s.jira, Limit: maxDecisions}
 	report, err := job.Run(c.Context())
 	if s.auth {
 		report.FreedBytes = 0 // it includes what other projects let go of
@@ -100,7 +100,7 @@ func (s *Server) sweepIfDue(ctx context.Context) {
 	due, err := retention.Due(ctx, s.store)
 	if due {
 		var report *retention.Report
-		report, err = retention.Job{Store: s.store, Tracker: s.tracker, Limit: 1}.Run(ctx)
+		report, err = retention.Job{Store: s.store, Jira: s.jira, Limit: 1}.Run(ctx)
 		s.log.Info("swept", "kept", report.Kept, "held", report.Held, "expired", report.Expired, "forgotten", report.Forgotten,
 			"tickets_in_doubt", len(report.Doubts), "freed_bytes", report.FreedBytes)
 	}

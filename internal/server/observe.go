@@ -58,6 +58,8 @@ type visit struct {
 	operation string
 	tokens    []store.Token
 	err       error
+	// status is 0 until the answer has begun.
+	status int
 }
 
 type visitKey struct{}
@@ -76,17 +78,17 @@ func (v *visit) maySee(project string) bool {
 // observed counts and logs each request. The log leaves out queries, which can hold signatures.
 func (s *Server) observed(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		started, v, recorder := time.Now(), &visit{operation: "other"}, &statusRecorder{ResponseWriter: w}
+		started, v := time.Now(), &visit{operation: "other"}
 		s.metrics.inFlight.Inc()
 		defer func() {
-			took, status := time.Since(started), cmp.Or(recorder.status, http.StatusOK)
+			took, status := time.Since(started), cmp.Or(v.status, http.StatusOK)
 			s.metrics.inFlight.Dec()
 			s.metrics.requests.WithLabelValues(v.operation, strconv.Itoa(status)).Inc()
 			s.metrics.durations.WithLabelValues(v.operation).Observe(took.Seconds())
 			s.logRequest(r, v, status, took)
 		}()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		next.ServeHTTP(recorder, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+		next.ServeHTTP(&statusRecorder{w, v}, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 	})
 }
 
@@ -110,12 +112,17 @@ func (s *Server) logRequest(r *http.Request, v *visit, status int, took time.Dur
 
 type statusRecorder struct {
 	http.ResponseWriter
-	status int
+	visit *visit
 }
 
 func (r *statusRecorder) WriteHeader(status int) {
-	r.status = status
+	r.visit.status = status
 	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *statusRecorder) Write(data []byte) (int, error) {
+	r.visit.status = cmp.Or(r.visit.status, http.StatusOK)
+	return r.ResponseWriter.Write(data)
 }
 
 // Unwrap lets http.ResponseController reach the connection.

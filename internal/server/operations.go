@@ -34,7 +34,7 @@ func (s *Server) operations() []operation {
 		{"listAttempts", http.MethodGet, project + "/attempts", store.RoleRead, question, listAttempts},
 		{"getAttempt", http.MethodGet, one, store.RoleRead, question, getAttempt},
 		{"getListing", http.MethodGet, one + "/listings/{name}", store.RoleRead, question, getListing},
-		{"getFile", http.MethodGet, one + "/files/{name}", store.RoleRead, transfer, getFile},
+		{"getFile", http.MethodGet, one + "/files/{name}", store.RoleRead, transfer, s.getFile},
 		{"listBuilds", http.MethodGet, project + "/builds", store.RoleRead, question, listBuilds},
 		{"getUsage", http.MethodGet, project + "/usage", store.RoleRead, transfer, getUsage},
 		{"getRetention", http.MethodGet, project + "/retention", store.RoleRead, question, getRetention},

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"evidence/internal/bundle"
 	"evidence/internal/problem"
 	"evidence/internal/store"
+	"evidence/internal/store/pack"
 	"evidence/internal/testkit"
 )
 
@@ -130,6 +133,38 @@ func TestAFileIsADownloadThatNoBrowserRuns(t *testing.T) {
 	newSample(t, "shop", "a1", bundle.FromBytes("page.html", []byte("<script>1</script>"))).push(t, r.project("shop"))
 	got := r.expect(http.StatusOK, "GET "+shop+"/attempts/a1/files/trace.zip?entry=page.html", "")
 	testkit.Contains(t, fmt.Sprint(got.header), "application/octet-stream", "attachment", "sandbox", "nosniff")
+}
+
+func TestDamageOnTheServerIsNamedAndNotBuiltOn(t *testing.T) {
+	home := t.TempDir()
+	local, err := store.OpenLocal(t.Context(), home)
+	testkit.Must(t, err)
+	defer local.Close()
+	client := newRig(t, Options{Store: local}).client("shop", store.RoleWrite)
+	video := bundle.FromBytes("video.webm", make([]byte, 9<<20)) // in parts, which have a pack of their own
+	newSample(t, "shop", "a1", video).push(t, client)
+	packs, _ := filepath.Glob(filepath.Join(store.LocalDir(home), "packs", "*"))
+	for _, path := range packs {
+		object, err := os.ReadFile(path)
+		testkit.Must(t, err)
+		if opened, _ := pack.Open(path, object, nil); opened.Series == 0 {
+			testkit.Must(t, os.Remove(path))
+		}
+	}
+	trace, err := client.File(t.Context(), "a1", attempt.TraceName)
+	testkit.Must(t, err)
+	if _, err := trace.Zip.Get(video.Name).Bytes(); !errors.Is(err, store.ErrDamaged) {
+		t.Errorf("reading it gives %v", err)
+	}
+	second := newSample(t, "shop", "a2", video)
+	second.push(t, client)
+	second.expectIn(t, client)
+}
+
+func TestAnEmptyAnswerFromAStrangerIsNoSuccess(t *testing.T) {
+	silent := func(http.Handler) http.Handler { return http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}) }
+	err := newRig(t, Options{}, silent).client("shop", store.RoleWrite).Annotate(t.Context(), "a1", attempt.Note{Unlink: "SHOP-1"})
+	testkit.Contains(t, fmt.Sprint(err), "not as an evidence server does")
 }
 
 func TestListsLongerThanOneAnswerArriveWhole(t *testing.T) {

@@ -27,10 +27,10 @@ type Options struct {
 	ViewerURL string
 	// Pages makes the web app, which gets every request that is not for the API.
 	Pages func(*Server) http.Handler
-	// Tracker finds a project's Jira. Without it, every ticket's hold is kept.
-	Tracker func(retention.Settings) retention.Tracker
-	Limits  Limits
-	Log     *slog.Logger
+	// Jira is what sweeps ask with. Without it, every ticket's hold is kept.
+	Jira   retention.Credentials
+	Limits Limits
+	Log    *slog.Logger
 }
 
 // Limits bounds what clients can cost. A zero field takes its default.
@@ -64,12 +64,12 @@ func (l Limits) withDefaults() Limits {
 
 // Server is an http.Handler.
 type Server struct {
-	store   *store.Store
-	auth    bool
-	tracker func(retention.Settings) retention.Tracker
-	limits  Limits
-	log     *slog.Logger
-	key     []byte
+	store  *store.Store
+	auth   bool
+	jira   retention.Credentials
+	limits Limits
+	log    *slog.Logger
+	key    []byte
 	// public and viewer are nil unless configured.
 	public, viewer *url.URL
 	// Storing is bound by the processor, so fewer pushes store at once than may be arriving.
@@ -82,15 +82,12 @@ type Server struct {
 func New(ctx context.Context, options Options) (*Server, error) {
 	limits := options.Limits.withDefaults()
 	s := &Server{
-		store: options.Store, auth: options.Auth || options.URL != "", tracker: options.Tracker, limits: limits, log: options.Log,
+		store: options.Store, auth: options.Auth || options.URL != "", jira: options.Jira, limits: limits, log: options.Log,
 		requests: make(slots, limits.Requests), pushes: make(slots, limits.Pushes), storing: make(slots, 2*runtime.GOMAXPROCS(0)),
 		metrics: newMetrics(),
 	}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
-	}
-	if s.tracker == nil {
-		s.tracker = func(retention.Settings) retention.Tracker { return retention.Tracker{} }
 	}
 	var err error
 	if s.public, err = parseOrigin("--url", options.URL); err != nil {

@@ -73,6 +73,7 @@ func (s *Server) signedIn(pages http.Handler) http.Handler {
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) {
+	setDeadline(w, s.timeoutFor(question)) // anyone may send this body, however slowly
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 	next := r.PostFormValue("next")
 	token, err := s.store.CheckToken(r.Context(), strings.TrimSpace(r.PostFormValue("token")))

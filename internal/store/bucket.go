@@ -129,9 +129,6 @@ func (b *bucket) List(ctx context.Context, folder string, each func(name string)
 		if object.Err != nil {
 			return b.failure("list", folder, object.Err)
 		}
-		if strings.HasSuffix(object.Key, "/") { // a folder's marker, left by a console or a copying tool
-			continue
-		}
 		if err := each(strings.TrimPrefix(object.Key, b.prefix)); err != nil {
 			return err
 		}

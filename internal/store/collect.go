@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -90,10 +89,11 @@ func (p *Project) Delete(ctx context.Context, id string) error {
 
 // condemn deletes an attempt's rows, and marks every object that may hold something of it for removal.
 func (s *Store) condemn(ctx context.Context, tx *sql.Tx, row attemptRow) error {
+	// Content that no other attempt has goes with all its copies.
 	// The index no longer knows which blobs an expired attempt had, so any unused blob may be one.
 	packs, err := selectColumn[int64](ctx, tx, `
-		SELECT pack FROM refs JOIN blobs ON blobs.id = refs.blob
-			WHERE refs.attempt = $1 AND NOT EXISTS (SELECT 1 FROM refs other WHERE other.blob = blobs.id AND other.attempt <> $1)
+		SELECT pack FROM blobs WHERE tag IN (SELECT own.tag FROM refs JOIN blobs own ON own.id = refs.blob WHERE refs.attempt = $1 AND NOT EXISTS (
+				SELECT 1 FROM blobs same JOIN refs other ON other.blob = same.id WHERE same.tag = own.tag AND other.attempt <> $1))
 		UNION SELECT packs.id FROM attempts JOIN packs ON packs.project = attempts.project
 			WHERE attempts.id = $1 AND attempts.expired = 1 AND EXISTS (
 				SELECT 1 FROM blobs WHERE pack = packs.id AND NOT EXISTS (SELECT 1 FROM refs WHERE blob = blobs.id))
@@ -107,60 +107,6 @@ func (s *Store) condemn(ctx context.Context, tx *sql.Tx, row attemptRow) error {
 	}
 	err = execAll(ctx, tx, []any{looseAbandoned, looseWriting, row.name}, "UPDATE loose SET state = $1 WHERE state = $2 AND attempt IN ($3, '')")
 	return errors.Join(err, retire(ctx, tx, packs))
-}
-
-// beginMaintenance takes the lock for removing things, unless the index cannot be trusted to say what is unused.
-func (s *Store) beginMaintenance(ctx context.Context) (release func(), err error) {
-	if s.mismatch != nil {
-		return nil, s.mismatch
-	}
-	if release, err = s.db.Lock(ctx, maintenanceLock); err != nil {
-		return nil, explain(err)
-	}
-	unknown, err := s.unknownRecords(ctx)
-	if err == nil && len(unknown) > 0 {
-		err = problem.New(problem.No, "nothing was removed: the index does not know %s, so it may be older than the store", unknown[0]).WithHint(rebuildHint)
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
-}
-
-// unknownRecords lists the records that the index does not name. Only an index from a backup has any.
-func (s *Store) unknownRecords(ctx context.Context) (unknown []string, err error) {
-	var batch []string
-	check := func() error {
-		var args arguments
-		list := addAll(&args, batch)
-		known, err := selectColumn[string](ctx, s.db.Pool(),
-			"SELECT object FROM attempts WHERE object IN ("+list+") UNION ALL SELECT object FROM loose WHERE object IN ("+list+")", args...)
-		if err != nil {
-			return err
-		}
-		isKnown := setOf(known)
-		for _, name := range slices.DeleteFunc(batch, func(name string) bool { return isKnown[name] }) {
-			// It may have been removed, and its name forgotten, since it was listed.
-			if _, err := s.objects.Get(ctx, name); err == nil {
-				unknown = append(unknown, name)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		batch = nil
-		return nil
-	}
-	err = s.objects.List(ctx, recordFolder, func(name string) error {
-		if batch = append(batch, name); len(batch) < 100 {
-			return nil
-		}
-		return check()
-	})
-	if err == nil && len(batch) > 0 {
-		err = check()
-	}
-	return unknown, err
 }
 
 // finishMaintenance removes or rewrites the retiring packs. What needs no free space comes first.

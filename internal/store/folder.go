@@ -77,8 +77,7 @@ func (f Folder) List(_ context.Context, folder string, each func(name string) er
 			return err
 		}
 		for _, name := range names {
-			// File managers leave hidden files, such as .DS_Store, in any folder that they show.
-			if strings.HasSuffix(name, unfinished) || strings.HasPrefix(name, ".") {
+			if strings.HasSuffix(name, unfinished) {
 				continue
 			}
 			if err := each(folder + "/" + name); err != nil {

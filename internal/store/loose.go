@@ -45,6 +45,8 @@ type draft struct {
 	reserved, spare []string
 	// inDoubt is set once a commit was sent, which may have succeeded even if it reported a failure.
 	inDoubt, committed bool
+	// straying is set once a write has failed: a bucket may yet finish one that its sender gave up on.
+	straying bool
 }
 
 // reserve takes a name in each of folders, in one transaction.
@@ -84,6 +86,7 @@ func folderOf(object string) string { return path.Dir(object) }
 // put writes an object under a name from d.name.
 func (d *draft) put(ctx context.Context, name string, data []byte) error {
 	err := d.store.objects.Put(ctx, name, data)
+	d.straying = d.straying || err != nil
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", errConflict, err) // a sweep removed the unfinished file
 	}
@@ -91,15 +94,14 @@ func (d *draft) put(ctx context.Context, name string, data []byte) error {
 }
 
 // putDocument writes value as a new object in folder.
-func (d *draft) putDocument(ctx context.Context, folder string, value any) (name string, size int, err error) {
-	data, err := pack.MarshalDocument(value)
-	if err != nil {
-		return "", 0, err
+func (d *draft) putDocument(ctx context.Context, folder string, value any) (name string, data []byte, err error) {
+	if data, err = pack.MarshalDocument(value); err != nil {
+		return "", nil, err
 	}
 	if name, err = d.name(ctx, folder); err != nil {
-		return "", 0, err
+		return "", nil, err
 	}
-	return name, len(data), d.put(ctx, name, data)
+	return name, data, d.put(ctx, name, data)
 }
 
 // commit runs the transaction that puts the objects to use. It is a conflict if any was abandoned.
@@ -138,10 +140,10 @@ func (d *draft) discard(ctx context.Context) {
 		return nil
 	})
 	switch {
-	case err == nil:
+	case err == nil && !d.straying:
 		_ = d.store.removeLoose(ctx, ours)
-	case !d.inDoubt:
-		_ = d.store.objects.Delete(ctx, d.reserved...) // on a full disk, the index has no room until they are gone
+	case err == nil, isFullIndex(err) && !d.inDoubt: // on a full disk, the index has no room until they are gone
+		_ = d.store.objects.Delete(ctx, ours...)
 	}
 }
 

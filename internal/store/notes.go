@@ -21,8 +21,7 @@ func (p *Project) Annotate(ctx context.Context, id string, note attempt.Note) er
 		if err != nil {
 			return err
 		}
-		found.Notes = append(found.Notes, note)
-		return p.store.revise(ctx, row, found, nil)
+		return p.store.revise(ctx, row, found, note, nil)
 	})
 }
 
@@ -44,8 +43,8 @@ func (p *Project) ExpireIf(ctx context.Context, id string, expiry attempt.Expiry
 			return err
 		}
 		expiry.PagesKept, found.Kept = len(kept) > 0, kept
-		found.Notes = append(found.Notes, attempt.Note{At: p.store.Now().UTC(), Expiry: &expiry})
-		return p.store.revise(ctx, row, found, func(tx *sql.Tx) error { return dropRefs(ctx, tx, row.id, tags) })
+		note := attempt.Note{At: p.store.Now().UTC(), Expiry: &expiry}
+		return p.store.revise(ctx, row, found, note, func(tx *sql.Tx) error { return dropRefs(ctx, tx, row.id, tags) })
 	})
 }
 
@@ -98,13 +97,18 @@ func dropRefs(ctx context.Context, tx *sql.Tx, attempt int64, keep map[int64]boo
 	})
 }
 
-// revise replaces an attempt's record, along with another change if there is one.
+// revise replaces an attempt's record by one with a note added, along with another change if there is one.
 // It is a conflict if the record was replaced since row was read.
-func (s *Store) revise(ctx context.Context, row attemptRow, r *record, change func(*sql.Tx) error) (err error) {
+func (s *Store) revise(ctx context.Context, row attemptRow, r *record, note attempt.Note, change func(*sql.Tx) error) error {
+	document, err := r.withNote(note)
+	if err != nil {
+		return err
+	}
+	r.Notes = append(r.Notes, note)
 	d := &draft{store: s, attempt: row.name}
 	defer d.discard(ctx)
 	var object string
-	if object, r.size, err = d.putDocument(ctx, recordFolder, r); err != nil {
+	if object, r.object, err = d.putDocument(ctx, recordFolder, document); err != nil {
 		return err
 	}
 	err = d.commit(ctx, false, func(tx *sql.Tx) error {

@@ -85,7 +85,7 @@ func (p *Project) tryPut(ctx context.Context, r record, inputs []input) error {
 		r.Added += int64(written.size)
 	}
 	var object string
-	if object, r.size, err = d.putDocument(ctx, recordFolder, r); err != nil {
+	if object, r.object, err = d.putDocument(ctx, recordFolder, r); err != nil {
 		return err
 	}
 	return d.commit(ctx, false, func(tx *sql.Tx) error { return commitAttempt(ctx, tx, object, &r, w.written, w.reused) })

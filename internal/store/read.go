@@ -41,7 +41,7 @@ func (p *Project) File(ctx context.Context, id, name string) (archive.Content, e
 }
 
 func errExpired(id, name string, expiry *attempt.Expiry) error {
-	return problem.New(problem.No, "%s of attempt %s %w on %s: %s", name, attempt.ShortID(id), archive.ErrExpired, expiry.At.Format(time.DateOnly), expiry.Reason).
+	return problem.New(problem.No, "%s of attempt %s %w on %s: %s", name, attempt.ShortID(id), archive.ErrExpired, expiry.At.Local().Format(time.DateOnly), expiry.Reason).
 		WithHint("`evidence show %s` still has its steps and rule results", attempt.ShortID(id))
 }
 

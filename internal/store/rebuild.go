@@ -77,7 +77,8 @@ func (s *Store) rebuild(ctx context.Context) (*Report, error) {
 	b := &rebuilder{shelf: s.newShelf(ctx), report: newReport(), loose: map[string]int{}, packs: map[string]rebuiltPack{}}
 	err = s.exclusively(ctx, func(tx *sql.Tx) error {
 		b.tx = tx
-		if err := b.empty(); err != nil {
+		before, err := selectAll(ctx, tx, (*indexedAttempt).fields, selectIndexed)
+		if err = cmp.Or(err, b.empty()); err != nil {
 			return err
 		}
 		// A record is written after its packs, so listing in this order misses no pack of any record.
@@ -90,7 +91,12 @@ func (s *Store) rebuild(ctx context.Context) (*Report, error) {
 				return err
 			}
 		}
-		for _, revisions := range records {
+		for _, old := range before {
+			if _, found := records[old]; !found {
+				b.report.Dropped = append(b.report.Dropped, old.id)
+			}
+		}
+		for _, revisions := range slices.SortedFunc(maps.Values(records), func(x, y revisions) int { return x.stored.Compare(y.stored) }) {
 			if err := b.addAttempt(revisions); err != nil {
 				return err
 			}
@@ -138,7 +144,7 @@ func (b *rebuilder) empty() error {
 
 // each reads the objects of a folder that may be in use. One that use finds damaged is reported and set aside.
 func (b *rebuilder) each(folder string, use func(object string, data []byte) error) error {
-	return b.store.objects.List(b.ctx, folder, func(object string) error {
+	return b.store.list(b.ctx, folder, func(object string) error {
 		if state := b.loose[object]; state == looseAbandoned || state == looseGarbage {
 			return nil
 		}

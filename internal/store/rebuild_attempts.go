@@ -18,8 +18,8 @@ type revisions struct {
 	stored  time.Time
 }
 
-// listRecords groups the records by attempt, in the order in which they were stored.
-func (b *rebuilder) listRecords() ([]revisions, error) {
+// listRecords groups the records by attempt.
+func (b *rebuilder) listRecords() (map[indexedAttempt]revisions, error) {
 	byAttempt := map[indexedAttempt]revisions{}
 	err := b.each(recordFolder, func(object string, data []byte) error {
 		found, err := parseRecord(object, data)
@@ -29,7 +29,7 @@ func (b *rebuilder) listRecords() ([]revisions, error) {
 		}
 		return err
 	})
-	return slices.SortedFunc(maps.Values(byAttempt), func(x, y revisions) int { return x.stored.Compare(y.stored) }), err
+	return byAttempt, err
 }
 
 func (b *rebuilder) addAttempt(all revisions) error {
@@ -76,7 +76,7 @@ func (b *rebuilder) mergeRevisions(objects []string) (object string, merged *rec
 	}
 	if len(records) > 1 && merged.addNotesOf(slices.Collect(maps.Values(records))) {
 		data, err := pack.MarshalDocument(merged)
-		object, merged.size = recordFolder+"/"+randomName(), len(data)
+		object, merged.object = recordFolder+"/"+randomName(), data
 		if err = cmp.Or(err, b.store.objects.Put(b.ctx, object, data)); err != nil {
 			return "", nil, err
 		}

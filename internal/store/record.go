@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,8 +30,8 @@ type record struct {
 	// Added is the size of the packs that were written for the attempt.
 	Added int64 `json:"added"`
 
-	// size is that of the object.
-	size int
+	// object is the record as it is stored.
+	object []byte
 }
 
 // storedFile is a file's content, or for a zip the listing of its entries.
@@ -57,7 +58,7 @@ func (s *Store) readRecord(ctx context.Context, object string) (*record, error) 
 }
 
 func parseRecord(object string, data []byte) (*record, error) {
-	found := &record{size: len(data)}
+	found := &record{object: data}
 	if err := pack.UnmarshalDocument(data, found); err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
 	}
@@ -65,6 +66,27 @@ func parseRecord(object string, data []byte) (*record, error) {
 		return nil, fmt.Errorf("%s: %w: it has no manifest", object, ErrDamaged)
 	}
 	return found, nil
+}
+
+// withNote returns the record's document with one more note, and with r.Kept.
+// All else stays as it was written, since a later release may have added fields that this one does not know.
+func (r *record) withNote(note attempt.Note) (document map[string]any, err error) {
+	var fields map[string]json.RawMessage
+	if err := pack.UnmarshalDocument(r.object, &fields); err != nil {
+		return nil, err
+	}
+	var notes []json.RawMessage
+	_ = json.Unmarshal(fields["notes"], &notes) // absent until the first
+	document = map[string]any{}
+	for name, value := range fields {
+		document[name] = value
+	}
+	text, err := json.Marshal(note)
+	document["notes"], document["kept"] = append(notes, text), r.Kept
+	if len(r.Kept) == 0 {
+		delete(document, "kept")
+	}
+	return document, err
 }
 
 // changingColumns are those of an attempt's row that notes can change, in the order of changingValues.
@@ -75,7 +97,7 @@ func (r *record) changingValues(object string) []any {
 	summary := present.Summary()
 	return []any{
 		object, column(string(present.CauseKind())), bit(summary.Green), bit(len(summary.Tickets) > 0), bit(summary.Expired != nil),
-		jsonText(attemptSizes{r.Original, r.Added, int64(r.size)}), jsonText(summary),
+		jsonText(attemptSizes{r.Original, r.Added, int64(len(r.object))}), jsonText(summary),
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"evidence/internal/problem"
@@ -155,6 +156,18 @@ func (s *Store) Close() error { return s.db.Close() }
 func (s *Store) Projects(ctx context.Context) ([]string, error) {
 	return selectColumn[string](ctx, s.db.Pool(),
 		"SELECT name FROM projects WHERE EXISTS (SELECT 1 FROM builds WHERE builds.project = projects.id) ORDER BY name")
+}
+
+var objectName = regexp.MustCompile(`^[a-z]+/[0-9a-f]{24}$`)
+
+// list passes over what file managers, consoles and copying tools leave among the objects.
+func (s *Store) list(ctx context.Context, folder string, each func(object string) error) error {
+	return s.objects.List(ctx, folder, func(name string) error {
+		if !objectName.MatchString(name) {
+			return nil
+		}
+		return each(name)
+	})
 }
 
 // get reads an object, for which being absent is damage.

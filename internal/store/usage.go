@@ -64,7 +64,9 @@ func (p *Project) Usage(ctx context.Context) (*archive.Usage, error) {
 	}
 	rest := usage.StoredBytes
 	for _, c := range classNames {
-		usage.Classes = append(usage.Classes, archive.UsageClass{Name: c.name, OriginalBytes: original[c.class], StoredBytes: stored[c.class]})
+		if original[c.class] > 0 || stored[c.class] > 0 {
+			usage.Classes = append(usage.Classes, archive.UsageClass{Name: c.name, OriginalBytes: original[c.class], StoredBytes: stored[c.class]})
+		}
 		rest -= stored[c.class]
 	}
 	usage.Classes = append(usage.Classes, archive.UsageClass{Name: "manifests and headers", StoredBytes: rest})

@@ -26,6 +26,8 @@ type Report struct {
 	Affected []Affected `json:"affected"`
 	// NeedsRebuild is set if the index is at fault.
 	NeedsRebuild bool `json:"needs_rebuild"`
+	// Dropped are the attempts that the old index had, and of which a rebuild found no record.
+	Dropped []string `json:"-"`
 }
 
 // Damage is what is wrong with one object, or with the index.
@@ -105,8 +107,7 @@ func (s *Store) verify(ctx context.Context, scope string) (*Report, error) {
 		return v.report, ctx.Err()
 	}
 	// Attempts are listed first, so that all their packs are among those checked.
-	attempts, err := selectAll(ctx, s.db.Pool(), (*indexedAttempt).fields,
-		"SELECT projects.name, attempts.name FROM attempts JOIN projects ON projects.id = project WHERE "+scope+" ORDER BY test, attempts.id")
+	attempts, err := selectAll(ctx, s.db.Pool(), (*indexedAttempt).fields, selectIndexed+" WHERE "+scope+" ORDER BY test, attempts.id")
 	if err != nil {
 		return nil, err
 	}
@@ -206,16 +207,10 @@ func (v *verifier) checkStrays() error {
 	if v.scope != everyProject {
 		return nil
 	}
-	unreadable, err := selectColumn[string](v.ctx, v.store.db.Pool(), "SELECT object FROM loose WHERE state = $1", looseUnreadable)
-	if err != nil {
-		return err
-	}
+	unreadable, unknown, err := v.store.unindexed(v.ctx)
 	for _, object := range unreadable {
-		if _, err := v.store.get(v.ctx, object); err == nil {
-			v.report.damage(object, fmt.Errorf("%w: a rebuild could not read it; put it back from a backup and rebuild, or remove it", ErrDamaged))
-		}
+		v.report.damage(object, fmt.Errorf("%w: a rebuild could not read it; %s", ErrDamaged, unreadableFix))
 	}
-	unknown, err := v.store.unknownRecords(v.ctx)
 	for _, object := range unknown {
 		v.report.indexDamage(object, errors.New("the index does not know it"))
 	}
@@ -223,6 +218,8 @@ func (v *verifier) checkStrays() error {
 }
 
 type indexedAttempt struct{ project, id string }
+
+const selectIndexed = "SELECT projects.name, attempts.name FROM attempts JOIN projects ON projects.id = project"
 
 func (a *indexedAttempt) fields() []any { return []any{&a.project, &a.id} }
 
@@ -251,7 +248,7 @@ func (v *verifier) checkAttempt(indexed indexedAttempt) error {
 	if found == nil {
 		v.report.damage(row.object, problem)
 	} else {
-		v.report.read(found.size)
+		v.report.read(len(found.object))
 		if summaryErr != nil || jsonText(summary) != jsonText(found.present().Summary()) {
 			v.report.indexDamage("index", fmt.Errorf("its summary of attempt %s differs from the manifest", indexed.id))
 		}

@@ -9,6 +9,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/problem"
 	"evidence/internal/store"
+	"evidence/internal/store/pack"
 	"evidence/internal/testkit"
 )
 
@@ -145,6 +146,64 @@ func testStaleIndex(r *rig) {
 	r.store = r.open(r.backend.NewObjects(r.T))
 	_, err = r.store.Collect(r.Context())
 	testkit.Contains(r, problem.HintOf(err), "verify --rebuild")
+}
+
+func testUnreadableRecord(r *rig) {
+	s := r.putRuns("sorts", 1)[0]
+	name := r.list("attempts")[0]
+	sound := r.get(name)
+	r.overwrite(name, sound[1:])
+	r.overwrite("attempts/Thumbs.db", []byte("a file manager's"))
+	r.loseIndex()
+	_, err := r.store.Collect(r.Context())
+	testkit.Contains(r, problem.HintOf(err), "put it back")
+
+	r.overwrite(name, sound)
+	_, err = r.store.Rebuild(r.Context())
+	r.must(err)
+	r.collect()
+	r.whole(s)
+
+	r.overwrite(name, nil)
+	report, err := r.store.Rebuild(r.Context())
+	r.must(err)
+	r.equal("attempts that a rebuild says it dropped", report.Dropped, []string{s.ID})
+}
+
+// testLateWrite has a bucket finish a write after its sender gave up and tidied away.
+func testLateWrite(r *rig) {
+	var late func() error
+	impatient := r.open(hooked{Objects: r.objects, put: func(write func() error) error {
+		late = write
+		return errNotSent
+	}})
+	s := Bare("sorts", 0)
+	_, err := impatient.Project("shop").Put(r.Context(), s.Manifest, s.Content)
+	r.is(err, errNotSent)
+	r.must(late())
+	r.collect()
+	r.equal("records", r.list("attempts"), []string(nil))
+}
+
+func testLaterFields(r *rig) {
+	s := r.putRuns("sorts", 1)[0]
+	var record map[string]any
+	read := func() (name string) {
+		name, record = r.list("attempts")[0], nil
+		r.must(pack.UnmarshalDocument(r.get(name), &record))
+		return name
+	}
+	name := read()
+	record["later"], record["manifest"].(map[string]any)["later"] = "a", "b"
+	record["notes"] = []any{map[string]any{"later": "c"}}
+	document, err := pack.MarshalDocument(record)
+	r.must(err)
+	r.overwrite(name, document)
+
+	r.expire(s)
+	read()
+	r.equal("the later fields", []any{record["later"], record["manifest"].(map[string]any)["later"], record["notes"].([]any)[0]},
+		[]any{"a", "b", map[string]any{"later": "c"}})
 }
 
 func testNewerStore(r *rig) {

@@ -50,6 +50,9 @@ func Run(t *testing.T, backend Backend) {
 		{"a lost index is rebuilt", testRebuild},
 		{"a rebuild merges what a crash left", testRebuildAfterCrash},
 		{"an index that is behind removes nothing", testStaleIndex},
+		{"what an unreadable record needs is not removed", testUnreadableRecord},
+		{"a write that lands late is swept", testLateWrite},
+		{"a note keeps the fields of a later release", testLaterFields},
 		{"a newer store is refused", testNewerStore},
 		{"random operations agree with a model", testRandomOperations},
 	} {
