@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"evidence/internal/archive"
 	"evidence/internal/bundle"
@@ -39,6 +41,8 @@ type Entry struct {
 	Name   string `json:"name"`
 	Size   int64  `json:"size"`
 	Digest Digest `json:"digest"`
+	// RawName is set for a name that is not UTF-8, which a JSON string cannot carry.
+	RawName []byte `json:"raw_name,omitempty"`
 }
 
 // EntriesOf lists a zip's entries, or a plain file as its only one.
@@ -57,7 +61,11 @@ func List(content archive.Content) (Listing, error) {
 		if err != nil {
 			return Listing{}, err
 		}
-		listing.Entries = append(listing.Entries, Entry{Name: entry.Name, Size: entry.Size, Digest: Digest(sum)})
+		listed := Entry{Name: entry.Name, Size: entry.Size, Digest: Digest(sum)}
+		if !utf8.ValidString(entry.Name) {
+			listed.RawName = []byte(entry.Name)
+		}
+		listing.Entries = append(listing.Entries, listed)
 	}
 	return listing, nil
 }
@@ -72,6 +80,7 @@ func (l Listing) Content(find func(Entry) *bundle.Entry) (archive.Content, error
 	}
 	zip := bundle.New()
 	for _, entry := range l.Entries {
+		entry.Name = cmp.Or(string(entry.RawName), entry.Name)
 		zip.Add(find(entry))
 	}
 	return archive.Content{Zip: zip}, nil

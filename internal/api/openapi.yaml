@@ -123,7 +123,7 @@ paths:
         - {name: entry, in: query, description: Only this entry of a zip., schema: {type: string}}
       responses:
         "200":
-          description: The bytes. If the server cannot read them all, it breaks the connection.
+          description: The bytes. If the server fails after sending some, it breaks the connection.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -473,7 +473,11 @@ components:
           items:
             type: object
             required: [name, size, digest]
-            properties: {name: {type: string}, size: {type: integer}, digest: {$ref: "#/components/schemas/Digest"}}
+            properties:
+              name: {type: string}
+              raw_name: {type: string, format: byte, description: "The bytes of a name that is not UTF-8, which take the place of name."}
+              size: {type: integer}
+              digest: {$ref: "#/components/schemas/Digest"}
     Ticket:
       type: object
       required: [key]

@@ -11,6 +11,7 @@ import (
 	"evidence/internal/attempt"
 	"evidence/internal/problem"
 	"evidence/internal/remote"
+	"evidence/internal/retention"
 	"evidence/internal/terminal"
 )
 
@@ -61,8 +62,15 @@ func (a *app) pusher(ctx context.Context) (*remote.Pusher, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := a.retentionSettings(ctx)
-	return &remote.Pusher{Local: local, Server: server, Outbox: outbox, Settings: settings, Warn: a.warn}, err
+	pusher := &remote.Pusher{Local: local, Server: server, Outbox: outbox, Warn: a.warn}
+	if pusher.Settings, err = a.retentionSettings(ctx); err != nil || pusher.Settings != nil {
+		return pusher, err
+	}
+	remembered, found, err := retention.Recall(ctx, local)
+	if found {
+		pusher.Settings, pusher.Remembered = &remembered, true
+	}
+	return pusher, err
 }
 
 func (a *app) outbox(ctx context.Context) (remote.Outbox, error) {

@@ -36,6 +36,8 @@ type Pusher struct {
 	// Settings, if set, go ahead of the first attempt. If the server will not have them, Warn is told and pushing goes on.
 	Settings *retention.Settings
 	Warn     func(error)
+	// Remembered marks Settings as this machine's memory of evidence.yaml, which may be stale. They go only to a server that has none.
+	Remembered bool
 
 	settingsMu sync.Mutex
 }
@@ -50,7 +52,7 @@ func (p *Pusher) sendSettings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if known != *p.Settings {
+	if known != *p.Settings && (!p.Remembered || known == retention.Settings{}) {
 		if err = retention.Remember(ctx, p.Server, *p.Settings); errors.Is(err, ErrAway) {
 			return err
 		}

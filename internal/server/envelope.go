@@ -36,7 +36,7 @@ func (p *push) check(c call, limit int64) (map[bundle.Sum]int64, error) {
 		before := total
 		for _, entry := range listing.Entries {
 			if entry.Size > limit-total {
-				return nil, tooLarge("the attempt", limit)
+				return nil, tooLarge("the attempt", limit).withHint(maxPushHint)
 			}
 			if size, seen := listed[bundle.Sum(entry.Digest)]; entry.Size < 0 || seen && size != entry.Size {
 				return nil, invalid("%s cannot have %d bytes", entry.Digest, entry.Size)

@@ -21,6 +21,8 @@ const (
 	maxPushEntries   = 200_000
 )
 
+const maxPushHint = "start the server with a higher --max-push"
+
 func findMissing(c call) (any, error) {
 	asked, err := readJSON[api.Digests](c.Request)
 	if err != nil {
@@ -43,7 +45,7 @@ func findMissing(c call) (any, error) {
 
 func (s *Server) pushAttempt(c call) (any, error) {
 	if c.ContentLength > s.limits.PushBytes {
-		return nil, tooLarge("the body", s.limits.PushBytes)
+		return nil, tooLarge("the body", s.limits.PushBytes).withHint(maxPushHint)
 	}
 	if !s.pushes.tryTake() {
 		return nil, busy("it is at its limit of %d pushes at once", s.limits.Pushes)

@@ -50,7 +50,7 @@ func (s sample) expectIn(t *testing.T, from archive.Reader) {
 func TestOnlyWhatTheProjectLacksIsSentAndPushingTwiceStoresOnce(t *testing.T) {
 	var received atomic.Int64
 	client := newRig(t, Options{Auth: true}, metered(&received)).client("shop", store.RoleWrite)
-	shared := []*bundle.Entry{bundle.FromBytes("empty", nil)}
+	shared := []*bundle.Entry{bundle.FromBytes("empty", nil), noise("caf\x82, as Windows zips it", 10)}
 	for i := range 40 {
 		shared = append(shared, noise(fmt.Sprintf("resources/%d ü.jpeg", i), 10_000))
 	}

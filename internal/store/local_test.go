@@ -63,6 +63,20 @@ func TestDeleteLeavesNothingInTheIndexFiles(t *testing.T) {
 	}
 }
 
+func TestRebuildReplacesAnIndexWhoseSchemaChanged(t *testing.T) {
+	home := t.TempDir()
+	s := openLocal(t, home)
+	storetest.Put(t, s.Project("shop"), storetest.Bare("sorts", 0))
+	testkit.Must(t, s.Close())
+	path := filepath.Join(store.LocalDir(home), "index.sqlite")
+	index, err := os.ReadFile(path)
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(path, bytes.ReplaceAll(index, []byte("words TEXT"), []byte("wordr TEXT")), 0o600))
+	if report, err := store.RebuildLocal(t.Context(), home); err != nil || report.Attempts != 1 {
+		t.Errorf("the rebuild gave %+v, %v", report, err)
+	}
+}
+
 func TestNewerIndexIsRefused(t *testing.T) {
 	home := t.TempDir()
 	testkit.Must(t, openLocal(t, home).Close())

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	sqlite3 "modernc.org/sqlite/lib"
+
 	"evidence/internal/store/pack"
 )
 
@@ -23,7 +25,10 @@ func RebuildLocal(ctx context.Context, home string) (*Report, error) {
 			return s.Rebuilt, nil
 		}
 		if s.db.Check(ctx) == nil {
-			return s.Rebuild(ctx)
+			// A changed byte in the schema's text passes the check, and shows as an error in SQL.
+			if report, err := s.Rebuild(ctx); sqliteCode(err) != sqlite3.SQLITE_ERROR {
+				return report, err
+			}
 		}
 		if err := errors.Join(ctx.Err(), s.Close()); err != nil {
 			return nil, err

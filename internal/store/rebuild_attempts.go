@@ -89,11 +89,12 @@ func (b *rebuilder) mergeRevisions(objects []string) (object string, merged *rec
 	return object, merged, err
 }
 
-// outranks prefers the record with more notes, and then one that the old index did not have as uncommitted.
+// outranks prefers the record with more notes, then one that the old index did not have as uncommitted,
+// and then the later: an import that was killed is run again.
 func (b *rebuilder) outranks(object string, r *record, otherObject string, other *record) bool {
 	_, loose := b.loose[object]
 	_, otherLoose := b.loose[otherObject]
-	return cmp.Or(len(r.Notes)-len(other.Notes), bit(otherLoose)-bit(loose), other.Stored.Compare(r.Stored)) > 0
+	return cmp.Or(len(r.Notes)-len(other.Notes), bit(otherLoose)-bit(loose), r.Stored.Compare(other.Stored)) > 0
 }
 
 // addNotesOf adds the notes that only others have, and reports whether there were any.

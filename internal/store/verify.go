@@ -154,7 +154,9 @@ func (v *verifier) checkPack(p *surveyed) error {
 			keys[tagOf(opened.Project, item.Key[:])] = item.Key
 		}
 	}
-	baseUnsound := p.base != nil && v.unsound[p.base.object]
+	// A rebuild can find the pack of a killed writer, whose base a sweep has rightly removed since.
+	leftover := problem == nil && len(opened.Bases) > 0 && p.base == nil && !p.needed()
+	baseUnsound := leftover || p.base != nil && v.unsound[p.base.object]
 	for _, blob := range blobs {
 		_, err := v.readFrom([]string{p.object}, keys[blob.tag])
 		if err != nil && !errors.Is(err, ErrDamaged) {

@@ -71,21 +71,33 @@ func TestStoreSpeedAgainstUnzip(t *testing.T) {
 	}
 }
 
+// TestStoreCostOfALongHistory takes turns between a new store and an old one, so that the machine's load cancels out.
 func TestStoreCostOfALongHistory(t *testing.T) {
-	const runs, chain = 1600, 32
-	s, err := store.OpenLocal(t.Context(), t.TempDir())
-	testkit.Must(t, err)
-	defer s.Close()
-	var writes, reads [runs / chain]time.Duration
-	for run := range runs {
-		sample := storetest.Traced("sorts", run)
-		times := sideBySide(1, func() { storetest.Put(t, s.Project("shop"), sample) },
-			func() { testkit.Must(t, storetest.ReadBack(t, s.Project("shop"), sample.Manifest)) })
-		writes[run/chain] += times[0] / chain
-		reads[run/chain] += times[1] / chain
+	const runs, measured = 1600, 64
+	// from returns the two steps of storing and reading each run, starting at first.
+	from := func(first int) (write, read func()) {
+		s, err := store.OpenLocal(t.Context(), t.TempDir())
+		testkit.Must(t, err)
+		t.Cleanup(func() { testkit.Must(t, s.Close()) })
+		shop := s.Project("shop")
+		var samples []storetest.Sample
+		for run := range first + measured {
+			if sample := storetest.Traced("sorts", run); run < first {
+				storetest.Put(t, shop, sample)
+			} else {
+				samples = append(samples, sample)
+			}
+		}
+		return func() { storetest.Put(t, shop, samples[0]) }, func() {
+			testkit.Must(t, storetest.ReadBack(t, shop, samples[0].Manifest))
+			samples = samples[1:]
+		}
 	}
-	logTimeRow(t, "store one of a test's last 32 of 1,600 / first 32", writes[len(writes)-1], writes[0], 2)
-	logTimeRow(t, "read one of a test's last 32 of 1,600 / first 32", reads[len(reads)-1], reads[0], 2)
+	writeLate, readLate := from(runs - measured)
+	writeEarly, readEarly := from(0)
+	times := sideBySide(measured, writeLate, writeEarly, readLate, readEarly)
+	logTimeRow(t, "store one of a test's last 64 of 1,600 / first 64", times[0], times[1], 2)
+	logTimeRow(t, "read one of a test's last 64 of 1,600 / first 64", times[2], times[3], 2)
 }
 
 // userWithAttempts writes records as the format specifies them and lets the store index them, which spares the syncs.

@@ -135,6 +135,7 @@ func TestPushAllMovesAHistoryWithItsLinks(t *testing.T) {
 	u.Expect(0, "gc", "--as-of", "+10d", "--yes")
 
 	u.Connect(server.URL, "")
+	testkit.Must(t, os.Remove(filepath.Join(u.Dir, "evidence.yaml"))) // the remembered periods go instead
 	for _, wantAdded := range []bool{true, false} {
 		results := testkit.JSON[[]remote.Pushed](u, 0, "push", "--all")
 		if len(results) != 2 || results[0].Added != wantAdded || results[1].Added != wantAdded {
