@@ -86,6 +86,8 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 		v.reasons = []string{traffic.Describe(recent[0], page), i.describe()}
 		if troubled := where(recent, func(r *trace.Request) bool { return troubleClass(r) != "" }); len(troubled) > 1 || len(troubled) == 1 && recent[0].Status == 0 {
 			v.kind, v.reasons[0] = attempt.CauseUnknown, v.reasons[0]+", but the site answered later requests"
+		} else if cutOff.MatchString(recent[0].Failure) {
+			v.kind, v.reasons[0] = attempt.CauseUnknown, v.reasons[0]+", which may be the application or a gateway"
 		}
 	case exception >= 0:
 		text := terminal.Clip(headline(complaints[exception].Text), 200)
@@ -106,10 +108,19 @@ func (i *inquiry) withNoOutage(requests sorted) verdict {
 	if r := i.mockedFault(requests.mocked); r != nil {
 		mention(r, "%s, by the test's own doing")
 	}
-	if others := where(requests.others, isFault); len(others) > 0 {
+	others := where(requests.others, isFault)
+	if onTheWay := where(others, i.isOnTheTestsWay); len(onTheWay) > 0 && len(recent) == 0 {
+		v.kind = attempt.CauseUnknown
+		mention(onTheWay[0], "%s, but that is a third party, unless site.hosts names it")
+	} else if len(others) > 0 {
 		mention(others[0], "%s, but that is a third party")
 	}
 	return v
+}
+
+// isOnTheTestsWay reports whether another party's fault stopped the test, as a sign-in or payment page's does.
+func (i *inquiry) isOnTheTestsWay(r *trace.Request) bool {
+	return i.isShowing(r) || i.log.Party(r.URL) == traffic.Visited && isNeeded(r) && !r.Start.Before(i.since())
 }
 
 func isFault(r *trace.Request) bool {

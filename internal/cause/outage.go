@@ -2,6 +2,7 @@ package cause
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -92,8 +93,14 @@ func (i *inquiry) isWhatTheTestAskedFor(r *trace.Request) bool {
 func (i *inquiry) tooSlight(o outage, own []*trace.Request) string {
 	last := o.last()
 	alongside := slices.ContainsFunc(own, func(r *trace.Request) bool {
-		return isGood(r) && traffic.Origin(r.URL) == traffic.Origin(last.URL) &&
-			r.ResourceType != "document" && traffic.IsData(r) && !r.Start.Before(o.requests[0].Start)
+		if !isGood(r) || r.ResourceType == "document" || !traffic.IsData(r) {
+			return false
+		}
+		if traffic.Origin(r.URL) == traffic.Origin(last.URL) {
+			return !r.Start.Before(o.requests[0].Start)
+		}
+		// Another host's API was up, so the one that is down may only serve a widget. A fetched file shows no API.
+		return !r.Start.Before(i.since()) && isNeeded(r) && path.Ext(traffic.Path(r.URL)) == ""
 	})
 	switch class := troubleClass(last); {
 	case alongside && o.endpoints() < wall:
@@ -120,7 +127,7 @@ func isGood(r *trace.Request) bool { return r.Status > 0 && troubleClass(r) == "
 // isBareErrorPage tells a gateway's page from the application's own error page, which goes on to load its styles.
 func (i *inquiry) isBareErrorPage(document *trace.Request, own []*trace.Request) bool {
 	dressed := slices.ContainsFunc(own, func(r *trace.Request) bool {
-		return r.Status == 200 && (r.ResourceType == "stylesheet" || r.ResourceType == "script") && r.Start.After(document.Start) &&
+		return (r.Status == 200 || r.Status == 304) && (r.ResourceType == "stylesheet" || r.ResourceType == "script") && r.Start.After(document.Start) &&
 			!strings.Contains(r.URL, "/cdn-cgi/")
 	})
 	return isGatewayPage(document) && (!dressed || cdnPage.MatchString(bodyStart(document)))

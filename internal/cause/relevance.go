@@ -13,25 +13,54 @@ import (
 // beside says why an outage may have nothing to do with the failure, or returns "".
 func (i *inquiry) beside(o outage, own []*trace.Request) string {
 	first, last := o.requests[0], o.last()
+	// What the last action itself asked for bears on what the test looked at next.
+	byTheAction := i.action != nil && !traffic.IsNavigation(i.action) && !last.Start.Before(i.since())
 	switch {
-	case slices.ContainsFunc(o.requests, i.isShowing):
+	case slices.ContainsFunc(o.requests, i.isShowing) && (last.Status > 0 || !i.isOnAValue()):
 		return ""
 	case i.carriedOnAfter(last):
 		return "the test carried on successfully after it"
 	case last.Start.Before(i.since()) && slices.ContainsFunc(own, func(r *trace.Request) bool { return isGood(r) && traffic.IsData(r) && r.Start.After(i.since()) }):
 		return "the requests of the last action were answered"
-	case !slices.ContainsFunc(o.requests, func(r *trace.Request) bool { return r.ResourceType != "stylesheet" }):
+	case o.only(func(r *trace.Request) bool { return r.ResourceType == "stylesheet" }):
 		return "only styles were lost"
+	case o.only(i.isForAnotherFrame):
+		return "only an embedded frame was lost"
 	case i.faultBefore(first, own):
 		return "the application had already reported a fault of its own"
-	case !slices.ContainsFunc(o.requests, func(r *trace.Request) bool { return !i.isPoll(r, own) }):
+	case o.only(func(r *trace.Request) bool { return i.isPoll(r, own) }):
 		return "only a request that the page repeats in the background met it"
-	case i.wrongFigureOnALoadedPage():
+	case !byTheAction && i.wrongFigure():
 		return "the page had loaded and showed a figure, which was wrong"
-	case i.step != nil && i.step.Call == nil && !mentionsOutage.MatchString(i.message) && !last.API:
+	case i.isOnAValue() && !mentionsOutage.MatchString(i.message) && !last.API && (!byTheAction || !i.readThePageAfter(first)):
 		return "the assertion that failed was on a value, not on the page"
 	}
 	return ""
+}
+
+func (o outage) only(is func(*trace.Request) bool) bool {
+	return len(where(o.requests, is)) == len(o.requests)
+}
+
+// isOnAValue reports whether the failure is an assertion that looked at no page by itself.
+func (i *inquiry) isOnAValue() bool {
+	if i.step == nil {
+		return isAssertion.MatchString(headline(i.message))
+	}
+	return i.step.Call == nil
+}
+
+// readThePageAfter reports whether the test took something from the page between a request and the failure.
+func (i *inquiry) readThePageAfter(r *trace.Request) bool {
+	return slices.ContainsFunc(i.trace.Calls, func(call *trace.Call) bool {
+		return call.Class == "Frame" && len(call.Result) > 0 && call.Start.After(r.Start) && call.Start.Before(i.at)
+	})
+}
+
+// isForAnotherFrame reports whether a request is an iframe's, when the step that failed was on the page around it.
+func (i *inquiry) isForAnotherFrame(r *trace.Request) bool {
+	return i.step != nil && i.step.Before != nil && !strings.Contains(i.step.Selector, "enter-frame") &&
+		r.PageID == i.step.Before.PageID && r.FrameID != "" && r.FrameID != i.step.Before.FrameID
 }
 
 // isShowing reports whether a request was for the page that was open at the failure.
@@ -75,15 +104,19 @@ func (i *inquiry) faultBefore(trouble *trace.Request, own []*trace.Request) bool
 }
 
 // isPoll recognises a GET that the page has sent again and again by itself, with success.
+// Two at once are only a component that mounted twice.
 func (i *inquiry) isPoll(troubled *trace.Request, own []*trace.Request) bool {
-	perAction := map[int]int{}
+	const apart = 50 * time.Millisecond
+	firstOfAction := map[int]time.Time{}
 	for _, r := range own {
 		if r.Method != "GET" || troubled.Method != "GET" || r.Status != 200 || r.ResourceType == "document" || r.API ||
 			traffic.Path(r.URL) != traffic.Path(troubled.URL) {
 			continue
 		}
 		action := i.actionAt(r.Start)
-		if perAction[action]++; perAction[action] > 1 {
+		if first, seen := firstOfAction[action]; !seen {
+			firstOfAction[action] = r.Start
+		} else if r.Start.Sub(first) > apart {
 			return true
 		}
 	}
@@ -100,11 +133,9 @@ func (i *inquiry) actionAt(at time.Time) int {
 
 var figures = regexp.MustCompile(`\d[\d.,]*`)
 
-// wrongFigureOnALoadedPage recognises "expected $25.00, received $30.00" straight after loading a page.
-// Missing data gives an empty or a zero figure, and rarely another one.
-func (i *inquiry) wrongFigureOnALoadedPage() bool {
+// wrongFigure recognises "expected $25.00, received $30.00". Missing data gives an empty or a zero figure, and rarely another one.
+func (i *inquiry) wrongFigure() bool {
 	expected, received := i.values()
-	return i.step != nil && i.step.Call != nil && i.action != nil && traffic.IsNavigation(i.action) &&
-		strings.ContainsAny(received, "123456789") &&
+	return i.step != nil && i.step.Call != nil && strings.ContainsAny(received, "123456789") &&
 		figures.ReplaceAllString(expected, "0") == figures.ReplaceAllString(received, "0")
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"iter"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -154,11 +155,15 @@ func (e *Element) ImageURL() string {
 	if e.Tag != "img" && (e.Tag != "input" || !strings.EqualFold(e.Attr("type"), "image")) {
 		return ""
 	}
-	if source := strings.TrimSpace(e.Attr("src")); e.Attr(attrCurrentSrc) == "" && source != "" {
-		return trace.ResolveURL(e.tree.document.base, source)
+	// The current source of an image that the browser refused to request is still relative.
+	source := cmp.Or(e.Attr(attrCurrentSrc), strings.TrimSpace(e.Attr("src")))
+	if source == "" || source == e.Attr(attrCurrentSrc) && hasScheme.MatchString(source) {
+		return source
 	}
-	return e.Attr(attrCurrentSrc)
+	return trace.ResolveURL(e.tree.document.base, source)
 }
+
+var hasScheme = regexp.MustCompile(`^[a-z][a-z+.-]*:`)
 
 // Snapshot is that of the element's own frame.
 func (e *Element) Snapshot() *trace.Snapshot { return e.tree.document.snapshot }

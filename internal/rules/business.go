@@ -34,8 +34,8 @@ func (c *checker) business(r *rule, m *moment) outcome {
 		return o
 	})
 	// What the page held before the action proves nothing about what the action was still fetching.
-	if awaited := c.awaited(m); o.result() == attempt.Clean && awaited != nil && awaited.Start.After(m.from) && c.itemsAreStale(r, m) {
-		return notChecked(c.loading(m))
+	if awaited := c.awaited(m, false); o.result() == attempt.Clean && awaited != nil && awaited.Start.After(m.from) && c.itemsAreStale(r, m) {
+		return notChecked(c.loading(m, false))
 	}
 	o.fleeting = o.result() == attempt.Fired && m.hurried() && m.next.Target != m.action.Target &&
 		!traffic.IsNavigation(m.action) && !traffic.IsNavigation(m.next) && c.itemsAreStale(r, m)
@@ -69,7 +69,7 @@ func (c *checker) subject(r *rule, m *moment, v *view) (*expr.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := &expr.Page{URL: m.URL, Title: p.Title, Lang: cmp.Or(r.Locale, p.Lang), Root: node{view: v, page: p}}
+	subject := &expr.Page{URL: m.URL, Title: p.Title, Lang: p.Lang, Locale: r.Locale, Root: node{view: v, page: p}}
 	if r.Select != "" {
 		if subject.Items, err = subject.Root.Select(r.Select); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (c *checker) subject(r *rule, m *moment, v *view) (*expr.Page, error) {
 		subject.Items = slices.DeleteFunc(subject.Items, func(item expr.Node) bool { return r.ignores(item.Text()) })
 	}
 	if len(subject.Items) > 0 {
-		subject.Lang = cmp.Or(r.Locale, subject.Items[0].(node).element.Lang(), p.Lang)
+		subject.Lang = cmp.Or(subject.Items[0].(node).element.Lang(), p.Lang)
 	}
 	subject.NoRequests = c.log.Gap()
 	subject.Requests = func() []*trace.Request { return c.log.Between(m.from, m.until) }

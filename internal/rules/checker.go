@@ -29,6 +29,8 @@ type checker struct {
 	moments []*moment
 	// recent holds the few pages that the current step can ask for.
 	recent []loaded
+	// pictures remembers what each image's answer held, since most are on every page.
+	pictures map[*trace.Request]content
 }
 
 type loaded struct {
@@ -49,7 +51,10 @@ type moment struct {
 }
 
 func newChecker(site config.Site, t *trace.Trace) *checker {
-	c := &checker{trace: t, log: traffic.New(site, t), loader: page.NewLoader(t), documents: map[string][]*trace.Request{}}
+	c := &checker{
+		trace: t, log: traffic.New(site, t), loader: page.NewLoader(t),
+		documents: map[string][]*trace.Request{}, pictures: map[*trace.Request]content{},
+	}
 	for _, call := range t.Calls {
 		if (call.Class == "Frame" || call.Class == "Page") && call.Method != "close" && call.Method != "screenshot" {
 			if c.hasPages = true; call.End.After(c.lastCall) {
@@ -146,8 +151,8 @@ func (c *checker) checkPage(r *rule, m *moment) outcome {
 	}
 	o := r.onPage(c, r, m)
 	if len(o.findings) > 0 && o.loading == "" && !o.final {
-		o.loading = c.loading(m)
-		o.fleeting = o.fleeting || m.hurried() && slices.Contains([]string{"hover", "mouse.move", "focus", "blur"}, m.next.Action)
+		o.loading = c.loading(m, m.action != nil && r.Select != "" && !c.itemsAreStale(r, m))
+		o.fleeting = o.fleeting || m.hurried() && c.cannotMend(r, m, o.findings)
 	}
 	return o
 }

@@ -20,29 +20,72 @@ func (c *checker) brokenImages(r *rule, m *moment) outcome {
 	for _, image := range images {
 		address := image.ImageURL()
 		visibility, reason := image.Visibility()
-		if visibility == page.Hidden || traffic.Origin(address) == "" || r.ignores(address) || !c.isContent(r, image) {
+		if visibility == page.Hidden || address == "" || r.ignores(address) || !c.isContent(r, image) {
 			continue
 		}
-		request := c.imageRequest(image, m)
 		name := "the image " + traffic.Short(address, m.URL)
-		switch {
-		case request == nil && image.Attr("loading") == "lazy", request != nil && (c.log.Mocked(request) || traffic.Cancelled(request)):
-		case request == nil:
-			o.doubt = cmp.Or(c.log.Gap(), "the trace does not show whether "+name+" loaded")
-		case traffic.Unanswered(request) && c.pageLeft(request).Before(c.trace.Ended) && m.next != nil:
-			// The test left the page first.
-		case traffic.Unanswered(request):
-			o.doubt = name + " was still loading"
-		case whyBroken(request) != "" && visibility == page.Undecided:
+		switch state, why := c.imageState(image, m); {
+		case state == imageInDoubt:
+			o.doubt = cmp.Or(c.log.Gap(), name+" "+why)
+		case state == imageBroken && visibility == page.Undecided:
 			o.doubt = undecided(reason).doubt
-		default:
-			if o.examined++; whyBroken(request) != "" {
-				o.object(r, name+" "+whyBroken(request), traffic.Path(address))
-			}
+		case state == imageBroken:
+			o.examined++
+			o.object(r, name+" "+why, traffic.Path(address))
+		case state == imageLoaded:
+			o.examined++
 		}
 	}
 	o.final = true
 	return o
+}
+
+type imageState int
+
+const (
+	// imageLeftOut is one that the site had no chance to deliver, or that needed no request.
+	imageLeftOut imageState = iota
+	imageLoaded
+	imageBroken
+	imageInDoubt
+)
+
+// imageState says what became of an image, with the end of a sentence about it.
+func (c *checker) imageState(image *page.Element, m *moment) (imageState, string) {
+	if address := image.ImageURL(); traffic.Origin(address) == "" {
+		// A data, blob or file address leaves no request, but the browser logs its failure.
+		if slices.ContainsFunc(c.trace.Console, func(line trace.ConsoleLine) bool { return line.URL == address && traffic.IsLoadNotice(line) }) {
+			return imageBroken, "could not be loaded"
+		}
+		return imageLeftOut, ""
+	}
+	r := c.imageRequest(image, m)
+	switch {
+	case r == nil && image.Attr("loading") == "lazy", r != nil && (c.log.Mocked(r) || traffic.Cancelled(r)):
+		return imageLeftOut, ""
+	case r == nil:
+		return imageInDoubt, "has no request in the trace"
+	case traffic.Unanswered(r) && c.pageLeft(r).Before(c.trace.Ended) && m.next != nil: // the test left the page first
+		return imageLeftOut, ""
+	case traffic.Unanswered(r):
+		return imageInDoubt, "was still loading"
+	case r.Status >= 400 || r.Failure != "":
+		return imageBroken, traffic.Fate(r)
+	case r.Status == 204 || r.Status == 200 && trace.HeaderValue(r.ResponseHeaders, "content-length") == "0":
+		return imageBroken, "is empty"
+	case r.Status != 200 || r.Unfinished:
+		return imageLoaded, ""
+	}
+	if c.pictures[r] == 0 {
+		c.pictures[r] = contentOf(r)
+	}
+	switch c.pictures[r] {
+	case contentText:
+		return imageBroken, "is not a picture, but text, sent as " + cmp.Or(strings.Split(r.MIMEType, ";")[0], "no type")
+	case contentEmpty:
+		return imageInDoubt, "has no content in the trace, as when the browser cannot decode one"
+	}
+	return imageLoaded, ""
 }
 
 // isContent leaves out tracking pixels, and what third parties show. A picture that the site itself places
@@ -96,30 +139,36 @@ func (c *checker) imageRequest(image *page.Element, m *moment) *trace.Request {
 	return request
 }
 
-func whyBroken(r *trace.Request) string {
-	switch {
-	case r.Status >= 400 || r.Failure != "":
-		return traffic.Fate(r)
-	case r.Status != 200 || r.Unfinished:
-		return ""
-	case trace.HeaderValue(r.ResponseHeaders, "content-length") == "0":
-		return "is empty"
-	case !strings.HasPrefix(r.MIMEType, "image/") && isText(r):
-		// Browsers go by the bytes. A server that answers every path with its start page gives this.
-		return "is not a picture, but " + strings.Split(cmp.Or(r.MIMEType, "text"), ";")[0]
-	}
-	return ""
-}
+type content int
 
-func isText(r *trace.Request) bool {
+const (
+	contentPicture content = iota + 1
+	contentText
+	contentEmpty
+)
+
+// contentOf goes by the bytes, as browsers do. A server that answers every path with its start page gives text.
+func contentOf(r *trace.Request) content {
 	if r.ResponseBody == nil || r.ResponseBody.Size == 0 { // Chromium keeps no body that it could not decode
-		return strings.HasPrefix(r.MIMEType, "text/html")
+		switch {
+		case strings.HasPrefix(r.MIMEType, "text/html") || strings.Contains(r.MIMEType, "json"):
+			return contentText
+		case r.ResponseBody != nil:
+			return contentEmpty
+		}
+		return contentPicture
+	}
+	if strings.Contains(r.MIMEType, "svg") {
+		return contentPicture
 	}
 	body, err := r.ResponseBody.Open()
 	if err != nil {
-		return false
+		return contentPicture
 	}
 	defer body.Close()
 	start, _ := io.ReadAll(io.LimitReader(body, 512)) // what could be read will do
-	return len(start) > 0 && strings.HasPrefix(http.DetectContentType(start), "text/")
+	if len(start) > 0 && strings.HasPrefix(http.DetectContentType(start), "text/") {
+		return contentText
+	}
+	return contentPicture
 }

@@ -15,8 +15,9 @@ import (
 const patience = 5 * time.Second
 
 // loading says why a page may not have settled when the test left it, or returns "".
-func (c *checker) loading(m *moment) string {
-	if r := c.awaited(m); r != nil {
+// redrawn says that the action is known to have had its effect.
+func (c *checker) loading(m *moment, redrawn bool) string {
+	if r := c.awaited(m, redrawn); r != nil {
 		return "the page was still waiting for " + traffic.Name(r, m.URL) + " when the test went on; make the test wait for the result"
 	}
 	if p, err := c.page(m.Snapshot); err == nil && m.Time.Sub(m.from) < patience {
@@ -29,10 +30,14 @@ func (c *checker) loading(m *moment) string {
 }
 
 // awaited returns a request whose answer may have changed the page after its last snapshot, or nil.
-func (c *checker) awaited(m *moment) *trace.Request {
+func (c *checker) awaited(m *moment, redrawn bool) *trace.Request {
 	for _, r := range c.log.Between(m.Time.Add(-patience), m.until) {
 		changesPage := traffic.IsData(r) && !r.API || r.ResourceType == "script" || r.ResourceType == "stylesheet"
 		if !changesPage || r.PageID != m.PageID || !traffic.InFlight(r, m.Time) || traffic.IsBackground(r) || c.pageLeft(r).Before(m.Time) {
+			continue
+		}
+		// A poll is always in flight, and would hide every finding.
+		if c.repeats(r, m.from) || redrawn && r.Start.Before(m.from) && r.Status == 0 {
 			continue
 		}
 		// Of third parties, only one that turned out to serve data, such as a search service.
@@ -46,6 +51,21 @@ func (c *checker) awaited(m *moment) *trace.Request {
 // hurried reports whether the next action came before a timer or an animation would have finished.
 func (m *moment) hurried() bool {
 	return m.action != nil && m.next != nil && m.Time.Sub(m.action.End) < time.Second
+}
+
+// cannotMend reports whether the next action left a rule's findings as they were, and asked the site for nothing.
+// If they go after it, a timer took them away.
+func (c *checker) cannotMend(r *rule, m *moment, findings []string) bool {
+	if slices.Contains([]string{"hover", "mouse.move", "focus", "blur"}, m.next.Action) {
+		return true
+	}
+	after, settled := m.next.After, m.next.Settled
+	if r.check != nil || after == nil || settled == nil || traffic.IsNavigation(m.next) ||
+		slices.ContainsFunc(c.log.Between(m.until, settled.Time), traffic.IsData) {
+		return false
+	}
+	_, err := c.page(after)
+	return err == nil && slices.Equal(findings, r.onPage(c, r, &moment{Snapshot: after}).findings)
 }
 
 // withHindsight settles doubts about loading by what the next step shows of the same page.

@@ -3,6 +3,8 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +14,8 @@ import (
 
 func (c *checker) consoleErrors(r *rule, step *trace.Step) outcome {
 	return c.eachLine(r, step, func(line trace.ConsoleLine) (examined, wrong bool) {
-		return line.Level != trace.LevelException, (line.Level == "error" || line.Level == "assert") && !traffic.IsLoadNotice(line)
+		return line.Level != trace.LevelException, (line.Level == "error" || line.Level == "assert") &&
+			!traffic.IsLoadNotice(line) && !traffic.IsRecorderNoise(line)
 	})
 }
 
@@ -32,7 +35,7 @@ func (c *checker) eachLine(r *rule, step *trace.Step, judge func(trace.ConsoleLi
 		if !examined || !r.ThirdParty && c.log.Author(line) == traffic.ThirdParty {
 			continue
 		}
-		if o.examined++; wrong {
+		if o.examined++; wrong && !c.reportsTeardown(line) {
 			o.object(r, cmp.Or(strings.TrimSpace(line.Text), "an error with no message"), line.URL)
 		}
 	}
@@ -60,10 +63,27 @@ func (c *checker) failedRequests(r *rule, step *trace.Step) outcome {
 	})
 }
 
-// outlivedTheTest recognises a request, such as a long poll, that stayed open until a fixture stopped the server.
+// outlivedTheTest recognises a request, such as a poll, that the page kept up until a fixture stopped the server.
 func (c *checker) outlivedTheTest(request *trace.Request) bool {
 	last := c.trace.Steps[len(c.trace.Steps)-1]
-	return c.hasPages && traffic.End(request).After(c.lastCall) && (request.Start.Before(last.Start) || traffic.IsBackground(request))
+	return c.hasPages && traffic.End(request).After(c.lastCall) &&
+		(request.Start.Before(last.Start) || traffic.IsBackground(request) || c.repeats(request, c.trace.Started))
+}
+
+// repeats reports whether a request asks for what has already been answered since a time.
+func (c *checker) repeats(request *trace.Request, since time.Time) bool {
+	return request.Method == "GET" && slices.ContainsFunc(c.log.To(request.URL), func(earlier *trace.Request) bool {
+		return earlier.Method == "GET" && earlier.Status == 200 && earlier.Start.After(since) && !traffic.InFlight(earlier, request.Start)
+	})
+}
+
+// The words of Chromium, Firefox, WebKit and axios.
+var fetchFailed = regexp.MustCompile(`Failed to fetch|NetworkError when|Load failed|Network Error`)
+
+// reportsTeardown recognises what a page says when a request that outlived the test fails.
+func (c *checker) reportsTeardown(line trace.ConsoleLine) bool {
+	return line.Time.After(c.lastCall) && fetchFailed.MatchString(line.Text) &&
+		slices.ContainsFunc(c.trace.Requests, func(r *trace.Request) bool { return r.Failure != "" && c.outlivedTheTest(r) })
 }
 
 func (c *checker) slowRequests(r *rule, step *trace.Step) outcome {

@@ -18,6 +18,11 @@ func IsLoadNotice(line trace.ConsoleLine) bool {
 	return strings.HasPrefix(line.Text, "Failed to load resource")
 }
 
+// IsRecorderNoise recognises the browser's complaint at the script that Playwright runs in every frame to take snapshots.
+func IsRecorderNoise(line trace.ConsoleLine) bool {
+	return strings.HasPrefix(line.Text, "Blocked script execution in ")
+}
+
 // Author says whose script wrote a console line. An exception is the site's if any frame of its stack is.
 func (l *Log) Author(line trace.ConsoleLine) Party {
 	if about := addresses.FindString(line.Text); about != "" && aboutAnAddress.MatchString(line.Text) {

@@ -47,7 +47,7 @@ func New(site config.Site, t *trace.Trace) *Log {
 		if step.Action == "goto" {
 			l.claim(step.Target, Own)
 			if step.After != nil && step.Error == "" {
-				l.claim(step.After.URL, Own) // where redirects led
+				l.claim(step.After.URL, Visited) // where redirects led, as to a sign-in service
 			}
 		}
 	}

@@ -149,11 +149,30 @@ func (r run) vacuous(e ast.Expr) bool {
 	if inner, body, ok := r.binding(e); ok {
 		return inner.vacuous(body)
 	}
-	if _, ok := loop(e, operators.LogicalAnd); ok {
-		return len(r.rangeOf(e)) == 0
+	if predicate, ok := loop(e, operators.LogicalAnd); ok {
+		return !slices.ContainsFunc(r.rangeOf(e), func(element ref.Val) bool {
+			return !r.with(e.AsComprehension().IterVar(), element).vacuous(predicate)
+		})
 	}
-	return e.Kind() == ast.CallKind && e.AsCall().FunctionName() == operators.LogicalAnd &&
-		!slices.ContainsFunc(e.AsCall().Args(), func(arg ast.Expr) bool { return !r.vacuous(arg) })
+	if e.Kind() != ast.CallKind {
+		return false
+	}
+	holds := func(arg ast.Expr) bool { holds, _ := r.holds(arg); return holds }
+	switch args := e.AsCall().Args(); e.AsCall().FunctionName() {
+	case operators.LogicalAnd:
+		return !slices.ContainsFunc(args, func(arg ast.Expr) bool { return !r.vacuous(arg) })
+	case operators.LogicalOr:
+		return !slices.ContainsFunc(args, func(arg ast.Expr) bool { return holds(arg) && !r.vacuous(arg) })
+	case operators.Conditional:
+		if holds(args[0]) {
+			return r.vacuous(args[1])
+		}
+		return r.vacuous(args[2])
+	case operators.LogicalNot:
+		_, ok := loop(args[0], operators.LogicalOr)
+		return ok && len(r.rangeOf(args[0])) == 0
+	}
+	return false
 }
 
 // operand gives a value, and where that alone would puzzle, what it is.

@@ -203,7 +203,7 @@ type run struct {
 }
 
 func (p *Program) start(page *Page) run {
-	s := &scope{page: page, numbers: number.NewReader(page.Lang), written: map[float64]string{}}
+	s := &scope{page: page, numbers: number.NewReader(page.Lang, page.Locale), written: map[float64]string{}}
 	return run{p, s, s.variables()}
 }
 

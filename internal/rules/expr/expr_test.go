@@ -87,6 +87,8 @@ func TestFindingsAreInAPersonsTerms(t *testing.T) {
 		{"requests.all(r, r.method == 'GET')", "a", `POST /api/list: expected "POST" to equal "GET"`},
 		{"previous.items == items && previous.url != url && size(previous.select('.two')) == 2", "a b", ""},
 		{"items.exists(i, i.checked)", "a", "expected items.exists(i, i.checked) to be true"},
+		{"items.all(i, i.select('b').all(b, b.text != ''))", "a", ""},
+		{"size(select('.none')) == 0 || select('.none').all(i, i.text == 'x')", "a", ""},
 		{"size(select('.error')) == 0 && page.text == 'Shop'", "a", ""},
 	} {
 		if got := check(t, c.source, shop(strings.Fields(c.items)...)); got != c.want {
@@ -97,16 +99,20 @@ func TestFindingsAreInAPersonsTerms(t *testing.T) {
 
 func TestACheckThatLookedAtNothingIsNotSatisfied(t *testing.T) {
 	for source, want := range map[string]string{
-		"ascending(select('.none').map(i, i.text))":                    "empty",
-		"select('.none').all(i, i.text == 'x')":                        "empty",
-		"requests.filter(r, r.path == '/api/other').all(r, r.json.ok)": "empty",
-		"one('.none').text == ''":                                      "matched nothing",
-		"one('.two').text == '1'":                                      "matched 2 elements",
-		"ascending(items.map(i, number(i.text)))":                      `number("Free")`,
-		"response('*/api/other').total == 1":                           "no answer to a request",
-		"response('*/api/list*').count == 1":                           "no such key",
-		"response('*/api/list*').total":                                "not true or false",
-		"requests[0].json.total == 1":                                  "no body",
+		"ascending(select('.none').map(i, i.text))":                      "empty",
+		"select('.none').all(i, i.text == 'x')":                          "empty",
+		"requests.filter(r, r.path == '/api/other').all(r, r.json.ok)":   "empty",
+		"items.all(i, i.select('.none').all(p, p.text == 'x'))":          "empty",
+		"size(items) > 9 || select('.none').all(i, i.text == 'x')":       "empty",
+		"size(items) > 9 ? true : select('.none').all(i, i.text == 'x')": "empty",
+		"!select('.none').exists(i, i.text == 'x')":                      "empty",
+		"one('.none').text == ''":                                        "matched nothing",
+		"one('.two').text == '1'":                                        "matched 2 elements",
+		"ascending(items.map(i, number(i.text)))":                        `number("Free")`,
+		"response('*/api/other').total == 1":                             "no answer to a request",
+		"response('*/api/list*').count == 1":                             "no such key",
+		"response('*/api/list*').total":                                  "not true or false",
+		"requests[0].json.total == 1":                                    "no body",
 	} {
 		if got := check(t, source, shop("$1", "Free")); !strings.HasPrefix(got, "not checked") || !strings.Contains(got, want) {
 			t.Errorf("%s: %q, want it not checked: %s", source, got, want)

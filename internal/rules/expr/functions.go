@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -182,7 +183,7 @@ func compareValues(a, b ref.Val) ref.Val {
 }
 
 func (s *scope) alphabetical(option collate.Option) func(a, b ref.Val) ref.Val {
-	collator := collate.New(language.Make(s.page.Lang), option, collate.IgnoreCase)
+	collator := collate.New(language.Make(cmp.Or(s.page.Locale, s.page.Lang)), option, collate.IgnoreCase)
 	return func(a, b ref.Val) ref.Val {
 		left, leftIsText := a.(types.String)
 		right, rightIsText := b.(types.String)

@@ -33,8 +33,10 @@ type Node interface {
 // Page is what an expression looks at.
 type Page struct {
 	URL, Title, Lang string
-	Root             Node
-	Items            []Node
+	// Locale is the language that the rule says the page is in, or "".
+	Locale string
+	Root   Node
+	Items  []Node
 	// Requests are the step's own. Answered are all that the page has had an answer to, oldest first.
 	Requests, Answered func() []*trace.Request
 	// NoRequests says why the lists of requests cannot be relied on, or is "".

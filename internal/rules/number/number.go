@@ -2,6 +2,7 @@
 package number
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,12 +22,17 @@ import (
 type Reader struct {
 	language string
 	decimal  byte // '.' or ',', or 0 in an unknown language
+	// stated is set when the rule names the language, which is then not doubted.
+	stated bool
 	// byLanguage is a text that only the language decided, and against one that is written another way.
 	byLanguage, against string
 }
 
-// NewReader takes a language tag such as "de" or "en-US", which may be "".
-func NewReader(lang string) *Reader { return &Reader{language: lang, decimal: decimalMark(lang)} }
+// NewReader takes the page's language tag, such as "de" or "en-US", and the rule's, which wins. Either may be "".
+func NewReader(declared, stated string) *Reader {
+	lang := cmp.Or(stated, declared)
+	return &Reader{language: lang, decimal: decimalMark(lang), stated: stated != ""}
+}
 
 // Known reports whether lang is a language tag.
 func Known(lang string) bool { return decimalMark(lang) != 0 }
@@ -51,10 +57,23 @@ func decimalMark(lang string) byte {
 
 var (
 	// A space joins digits only before a group of three, so that "3 12" is two numbers.
-	digits       = regexp.MustCompile(`(?:\d+|\B[.,]\d+)(?:[.,']\d+| \d{3}\b)*`)
-	abbreviation = regexp.MustCompile(`^([kKMB]|bn|mn| ?(?i:thousand|million|billion|mio|mrd|tsd|mil|lakh|crore|тыс|млн))(\PL|$)|^ ?[万萬億亿千만억]`)
+	digits = regexp.MustCompile(`\d+(?:[.,']\d+| \d{3}\b)*`)
+	// A mark before the digits belongs to them in "$.99", and to the currency in "S/.25".
+	leadingMark  = regexp.MustCompile(`(^|[ (+\-$£€])[.,]$`)
+	abbreviation = regexp.MustCompile(`^([kKMB]|bn|mn| ?(?i:thousand|millions?|billions?|mio|mrd|tsd|mil|mill|mln|mld|tys|lakhs?|lacs?|crores?|cr|rb|jt|juta|triệu|тыс|млн))(\PL|$)|` +
+		`^ ?[万萬億亿千만억]|^ [kKM] ?\p{Sc}`)
+	// After a price these are multipliers, and elsewhere metres and litres.
+	priceAbbreviation = regexp.MustCompile(`^ ?[mMLkKB](\PL|$)`)
+	currencyFirst     = regexp.MustCompile(`\p{Sc} ?$`)
+	smallChange       = regexp.MustCompile(`^(p|c| ?¢| ?(?i:ct|cents?|pence))(\PL|$)`)
+	raisedOrFraction  = regexp.MustCompile(`^[.,]? ?\p{No}`)
+	// foreign matches, for each decimal mark, a price that is written as the other mark's languages write them.
+	foreign = map[byte]*regexp.Regexp{
+		'.': regexp.MustCompile(`[€₫₺]|\d ?\p{Sc}|\b(EUR|Rp|IDR|VND|kr|Ft|lei|TL)\b|Rp\d|R\$|Kč|zł`),
+		',': regexp.MustCompile(`(^|[^R])[$£¥₹] ?\d|\bR ?\d`),
+	}
 	// The sign touches the number or its currency: "Lamp - $5" and "SKU-12" are not negative.
-	negative     = regexp.MustCompile(`(^|[^\pL\d])(-(\p{Sc}|[A-Z]{1,3}\p{Sc}?|kr\.?) ?|-)$|^- ?(\p{Sc} ?)?$|(CHF|EUR|USD|GBP) ?-$|\p{Sc} ?- ?$`)
+	negative     = regexp.MustCompile(`(^|[^\pL\d])(-(\p{Sc}|[A-Z]{1,3}\p{Sc}?|(kr|Rp|Rs|Fr|zł|S/)\.?) ?|-)$|^- ?(\p{Sc} ?)?$|(CHF|EUR|USD|GBP) ?-$|\p{Sc} ?- ?$`)
 	dash         = regexp.MustCompile(`^ ?\p{Sc}?-$`)
 	accounting   = regexp.MustCompile(`^\((\p{Sc} ?[\d.,' ]+|[\d.,' ]+\p{Sc}|[\d.,' ]+[.,]\d\d)\)$`)
 	wholeGrouped = regexp.MustCompile(`^[1-9]\d{0,2}((_\d{3})+|(_\d\d)+_\d{3})$`) // the second is India's
@@ -78,8 +97,17 @@ func (r *Reader) read(text string) (float64, error) {
 		return 0, errors.New("there is more than one number in it")
 	}
 	before, written, after := text[:found[0][0]], text[found[0][0]:found[0][1]], text[found[0][1]:]
-	if abbreviation.MatchString(after) {
+	if leadingMark.MatchString(before) {
+		before, written = before[:len(before)-1], before[len(before)-1:]+written
+	}
+	switch {
+	case after == "":
+	case abbreviation.MatchString(after), priceAbbreviation.MatchString(after) && currencyFirst.MatchString(before):
 		return 0, errors.New("the number is abbreviated")
+	case smallChange.MatchString(after):
+		return 0, errors.New("it is in cents or pence, and other prices may not be")
+	case raisedOrFraction.MatchString(after):
+		return 0, errors.New("there is more than one number in it")
 	}
 	whole, fraction, err := r.split(written, text)
 	if err != nil {
@@ -118,6 +146,10 @@ func (r *Reader) split(written, text string) (whole, fraction string, err error)
 			return "", "", fmt.Errorf("%c may mark thousands or decimals, and the page declares no language; set locale in the rule", mark)
 		}
 		isDecimal, r.byLanguage = mark == r.decimal, text
+		// Many pages keep their template's lang="en", and few prices have three decimals.
+		if isDecimal && !r.stated && foreign[mark].MatchString(text) {
+			return "", "", fmt.Errorf("it is ambiguous, since it has three decimals in the page's language, %s; set locale in the rule", r.language)
+		}
 	}
 	if r.decimal != 0 && isDecimal != (mark == r.decimal) {
 		r.against = text

@@ -187,3 +187,67 @@ kase('cause-request-hangs', { cause: ['unknown'] }, async ({ page, routes, check
   await page.goto(url + '/cart');
   await checkout();
 });
+
+const onTheSecondPage = answer => async ({ page, routes }) => {
+  await page.goto(url + '/products');
+  routes['/cart'] = answer;
+  await page.goto(url + '/cart');
+  await wrongTotal(page);
+};
+kase('cause-load-balancer-page', infra, onTheSecondPage(html('<h2>The server encountered a temporary error and could not complete your request.</h2>', 502)));
+kase('cause-cdn-denies-access', infra, onTheSecondPage(html('<h1>Access Denied</h1>https&#58;&#47;&#47;errors&#46;edgesuite&#46;net&#47;18', 403)));
+kase('cause-tunnel-offline', infra, onTheSecondPage(html('The endpoint is offline.', 404, { 'ngrok-error-code': 'ERR_NGROK_3200' })));
+kase('cause-bare-503-from-the-framework', notInfra, onTheSecondPage(html('Service Unavailable', 503, { 'x-powered-by': 'Express' })));
+kase('cause-sign-in-service-down', { cause: ['unknown'], mentions: 'third party' }, async fixtures => {
+  fixtures.routes['/login'] = gateway(503, 'Service Unavailable');
+  await onTheSecondPage(html('', 302, { location: `http://accounts.test:${PORT}/login` }))(fixtures);
+});
+kase('cause-gateway-page-hidden-by-cors', { cause: ['unknown'] }, async ({ page, routes }) => {
+  routes['/app'] = app(`http://api.shop.test:${PORT}/api/user`);
+  routes['/api/user'] = gateway(502, 'Bad Gateway');
+  await page.goto(url + '/app');
+  await ready(page);
+});
+kase('cause-value-read-after-the-vpn-drops', infra, async ({ page, stop }) => {
+  await page.goto(url + '/cart');
+  await stop();
+  await page.getByRole('button').click();
+  await expect.poll(() => page.textContent('#status')).toBe('paid');
+});
+kase('cause-fetched-twice-then-the-vpn-drops', infra, async ({ page, routes, stop }) => {
+  routes['/api/items'] = json([]);
+  routes['/app'] = html(doc(`<p id="ready">no</p><button onclick="fetch('/api/items?page=2').catch(() => {})">More</button>
+    <script>fetch('/api/items'); fetch('/api/items')</script>`));
+  await page.goto(url + '/app', { waitUntil: 'networkidle' });
+  await stop();
+  await page.getByRole('button').click();
+  await ready(page);
+});
+kase('cause-side-widgets-down-and-a-click-adds-up-wrong', notInfra, async ({ page, routes }) => {
+  for (const path of three) routes[path] = gateway(503, 'Service Unavailable');
+  routes['/cart'] = html(doc(`<p id="total">$20.00</p><button onclick="total.textContent = '$30.00'">Add</button>
+    <script>${JSON.stringify(three)}.forEach(u => fetch(u))</script>`));
+  await page.goto(url + '/cart');
+  await page.getByRole('button').click();
+  await wrongTotal(page);
+});
+kase('cause-side-host-down-and-a-button-renamed', notInfra, async ({ page, routes }) => {
+  routes['/api/user'] = json({});
+  routes['/cart'] = html(doc(cart + `<script>fetch('http://gone.shop.test:${PORT}/reviews').catch(() => {}); fetch('/api/user')</script>`));
+  await page.goto(url + '/cart');
+  await page.getByRole('button', { name: 'Pay' }).click();
+});
+const framed = look => async ({ page, routes }) => {
+  routes['/cart'] = html(doc(`<iframe src="http://gone.shop.test:${PORT}/chat"></iframe>`));
+  await page.goto(url + '/cart');
+  await expect(look(page).locator('h1')).toHaveText('Your cart');
+};
+kase('cause-own-frame-down-and-a-real-bug', notInfra, framed(page => page));
+kase('cause-own-frame-down-under-the-step', infra, framed(page => page.frameLocator('iframe')));
+kase('cause-plain-assertion-then-cleanup-is-refused', notInfra, async ({ page, stop }) => {
+  await page.goto(url + '/cart');
+  const heading = await page.textContent('h1');
+  await stop();
+  await page.goto(url + '/logout').catch(() => {});
+  require('assert').equal(heading, 'Your cart');
+});

@@ -140,3 +140,31 @@ kase('rule-page-drawn-late', only({}), async ({ page, routes }) => {
   await page.goto(url + '/app');
   await page.getByRole('button').click();
 });
+
+const image = (result, mentions) => ({ rules: { no_broken_images: result }, mentions });
+const photo = '<img src="/tea.png" alt="Tea">';
+kase('rule-image-answered-with-json', image('fired', 'is not a picture'), visit('/cart', doc(photo), { '/tea.png': json({ error: 'expired' }) }));
+kase('rule-image-with-no-content', image('fired', 'is empty'), visit('/cart', doc(photo), { '/tea.png': html('', 204) }));
+kase('rule-image-that-cannot-be-decoded', image('not_checked'), visit('/cart', doc(photo), { '/tea.png': html('no picture', 200, { 'content-type': 'image/png' }) }));
+kase('rule-image-refused-by-policy', image('fired', '/tea.png'), visit('/cart', doc(photo, '<meta http-equiv="content-security-policy" content="img-src data:">')));
+kase('rule-image-with-a-bad-data-address', image('fired'), visit('/cart', doc('<img src="data:image/png;base64,undefined" alt="Tea">')));
+
+kase('rule-sandboxed-frame', { rules: { no_console_errors: 'clean' } }, visit('/cart', doc('<iframe sandbox src="/products"></iframe>')));
+const polls = `${done}<script>let polls = 0; setInterval(() => fetch('/api/news').then(() => ++polls > 2 && done()), 50)</script>`;
+kase('rule-bug-beside-a-poll', only({ sort_order_ascending: 'fired' }), visit(sorted, doc(list(['$9.00', '$5.00']) + polls), { '/api/news': after(80, json([])) }));
+kase('rule-bug-beside-a-request-that-hangs', only({ sort_order_ascending: 'fired' }), async ({ page, routes }) => {
+  routes['/api/updates'] = never;
+  routes['/products'] = html(doc(`<button>Sort</button><div id="list"></div><script>fetch('/api/updates'); document.querySelector('button').onclick = () => {
+    history.pushState(0, '', '?sort=price-asc'); document.getElementById('list').innerHTML = '${list(['$120.00', '$24.00'])}'; };</script>`));
+  await page.goto(url + '/products');
+  await page.getByRole('button').click();
+  await expect(page.locator('.price')).toHaveCount(2);
+});
+const typesInto = body => async ({ page, routes }) => {
+  routes['/app'] = html(doc(body));
+  await page.goto(url + '/app');
+  await page.locator('input').fill('1');
+  await expect(page.locator('#count')).toHaveText('1');
+};
+kase('rule-template-filled-by-a-timer', only({}), typesInto('<input><p id="count">{{ count }}</p><script>setTimeout(() => { count.textContent = 1; }, 2500)</script>'));
+kase('rule-nan-until-the-test-types', only({ no_placeholder_text: 'fired' }), typesInto('<input oninput="count.textContent = this.value"><p id="count">NaN</p>'));
