@@ -40,6 +40,9 @@ func Load(dir, path string) (*Config, error) {
 		if path = findUpward(dir); path == "" {
 			return &Config{Dir: dir}, nil
 		}
+		if filepath.Base(path) != FileName {
+			return nil, problem.Usage("%s is not read, so its rules would not run", path).WithHint("rename it to %s, or name it with --config", FileName)
+		}
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -94,9 +97,10 @@ func validate(value reflect.Value, at Place) error {
 
 func findUpward(dir string) string {
 	for {
-		path := filepath.Join(dir, FileName)
-		if _, err := os.Stat(path); err == nil {
-			return path
+		for _, name := range []string{FileName, "evidence.yml"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return filepath.Join(dir, name)
+			}
 		}
 		if filepath.Dir(dir) == dir {
 			return ""

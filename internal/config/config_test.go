@@ -53,9 +53,9 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 }
 
 func TestAnchorsShareSettings(t *testing.T) {
-	cfg, err := Parse(FileName, []byte("rules:\n  a: &quiet {severity: warn}\n  b: *quiet\n  c:\n    <<: *quiet\n    url: '*'\n"))
+	cfg, err := Parse(FileName, []byte("rules:\n  a: &quiet {severity: warn}\n  b: *quiet\n  c:\n    <<: *quiet\n    url: '*'\n  d:\n    <<: *quiet\n    severity: off\n"))
 	testkit.Must(t, err)
-	if cfg.Rules["b"].Severity != "warn" || cfg.Rules["c"].Severity != "warn" || cfg.Rules["c"].URL != "*" {
+	if cfg.Rules["b"].Severity != "warn" || cfg.Rules["c"].Severity != "warn" || cfg.Rules["c"].URL != "*" || cfg.Rules["d"].Severity != "off" {
 		t.Errorf("rules = %+v", cfg.Rules)
 	}
 }
@@ -79,6 +79,9 @@ func TestMistakesHaveALineAColumnAndAHint(t *testing.T) {
 		{rule + "ignore: [*loop*]", "3:14", "alias", "quotes"},
 		{rule + "select: #total", "3:5", "comment", "quotes"},
 		{rule + "select: main #total", "3:13", "comment", "quotes"},
+		{rule + `check: one("main #total").text != ""`, "3:12", "comment", "quotes"},
+		{`site: {hosts: ["::1", "https://api.shop.test"]}`, "1:23", "not a host's name", "no scheme"},
+		{"site:\n  third_party: [Stats.shop.test]", "2:17", "not a host's name", "lower case"},
 		{rule + "select: [data-price]", "3:13", "one piece of text", "quotes"},
 		{rule + "select: [data-price] b", "3:", "", "quotes"},
 		{rule + "select: “.price”", "3:13", "curly", "straight"},
@@ -114,5 +117,9 @@ func TestTheFileIsFoundUpward(t *testing.T) {
 	}
 	if _, err := Load(root, filepath.Join(root, "other.yaml")); problem.CodeOf(err) != problem.BadUsage {
 		t.Errorf("a named file that is missing: %v", err)
+	}
+	testkit.WriteFile(t, filepath.Join(root, "tests", "evidence.yml"), "project: shop")
+	if _, err := Load(filepath.Join(root, "tests"), ""); !strings.Contains(problem.HintOf(err), "rename it") {
+		t.Errorf("a file with the other extension: %v", err)
 	}
 }

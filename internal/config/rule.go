@@ -1,5 +1,11 @@
 package config
 
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+)
+
 // Rule defines a business rule, or tunes a universal one. Package rules checks its values.
 type Rule struct {
 	Description string `yaml:"description,omitempty"`
@@ -30,4 +36,17 @@ type Site struct {
 	Hosts []string `yaml:"hosts"`
 	// ThirdParty holds globs for hosts that are never the site's own.
 	ThirdParty []string `yaml:"third_party"`
+}
+
+// validate refuses a pattern that no host could match, since the faults of the host that was meant would go unseen.
+func (s Site) validate(at Place) error {
+	for key, patterns := range map[string][]string{"hosts": s.Hosts, "third_party": s.ThirdParty} {
+		for i, pattern := range patterns {
+			if _, err := netip.ParseAddr(pattern); err != nil && (pattern == "" || strings.ContainsAny(pattern, ":/, ") || pattern != strings.ToLower(pattern)) {
+				return at.At(key, strconv.Itoa(i)).Errorf("%q is not a host's name", pattern).
+					WithHint(`write one in lower case, with no scheme, port or path, such as "api.example.net" or "*.example.net"`)
+			}
+		}
+	}
+	return nil
 }

@@ -144,6 +144,9 @@ func (e unknownKeyError) Error() string { return "unknown key " + strconv.Quote(
 // cutByComment matches an unquoted selector with an id, such as `select: main #total`, of which YAML keeps "main".
 var cutByComment = regexp.MustCompile(`^[\w-]+:( +[^"'#\s][^#]*)? +#[\p{L}_]`)
 
+// cutInsideQuotes matches the same in an unquoted expression, such as `check: one("main #total").text != ""`.
+var cutInsideQuotes = regexp.MustCompile(`^(check|when): +[^"'\s|>][^#]*\(["'][^"'#]* #`)
+
 var startsWithTag = regexp.MustCompile(`^[\w-]+: +!`)
 
 // checkUnquoted looks at the line itself, for values of which the parser silently drops a part.
@@ -152,7 +155,7 @@ func checkUnquoted(pair *ast.MappingValueNode, at Place) error {
 	line := []rune(at.source.line(tokenPosition(key)))
 	written := string(line[min(len(line), key.Position.Column-1):])
 	switch {
-	case key.Value == "select" && cutByComment.MatchString(written):
+	case key.Value == "select" && cutByComment.MatchString(written), cutInsideQuotes.MatchString(written):
 		return at.Errorf("everything from # on is a YAML comment").WithHint(quoteHint)
 	case startsWithTag.MatchString(written):
 		return at.Errorf("a value that starts with ! is a YAML tag").WithHint(quoteHint)

@@ -102,7 +102,8 @@ func (s *source) decode(cfg *Config) error {
 		return err
 	}
 	decoded := *cfg
-	if err := yaml.NodeToValue(s.root, &decoded, yaml.Strict()); err != nil {
+	// The parser has refused keys that are written twice. Those left override a merged one, as YAML allows.
+	if err := yaml.NodeToValue(s.root, &decoded, yaml.Strict(), yaml.AllowDuplicateMapKey()); err != nil {
 		return s.yamlError(err)
 	}
 	decoded.Path, decoded.Dir, decoded.source = cfg.Path, cfg.Dir, s

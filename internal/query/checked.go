@@ -192,7 +192,11 @@ func (a *CheckedAnswer) whyAbsent(records []*attempt.Record) string {
 	case len(names) == 0:
 		return "the build's latest attempts have no steps to check"
 	case !slices.Contains(names, a.Rule):
-		return "the rule was not defined, or was off, when the build was recorded; " + suggest.Hint(a.Rule, names, "its rules were")
+		reason := "the rule was not defined, or was off, when the build was recorded"
+		if meant := suggest.Closest(a.Rule, names); meant != "" {
+			reason += "; did you mean " + meant + "?"
+		}
+		return reason
 	}
 	return fmt.Sprintf("no step was on a page that matches %s; the pattern must cover a whole URL, such as %s", a.URL, terminal.Clip(page, 120))
 }
