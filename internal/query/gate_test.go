@@ -88,6 +88,10 @@ func TestTheGatesAnswer(t *testing.T) {
 	bug, outage := failedBy(attempt.CauseTest, "bug"), failedBy(attempt.CauseInfrastructure, "outage")
 	fired, held := stepWith("sorted", attempt.Fired, "/"), stepWith("sorted", attempt.Clean, "/")
 	other := func(m *attempt.Manifest) { m.Test.ID = "other" }
+	leftOut := func(m *attempt.Manifest) {
+		m.Test.ID, m.Outcome, m.Environment.Playwright = "other", attempt.Skipped, "1.66.1"
+	}
+	onPurpose := func(m *attempt.Manifest) { m.Test.Annotations = []attempt.Annotation{{Type: "skip"}} }
 	h := newHistory(t)
 	for name, c := range map[string]struct {
 		attempts [][]trait
@@ -114,6 +118,9 @@ func TestTheGatesAnswer(t *testing.T) {
 		"passed and then failed":         {attempts: [][]trait{{}, {bug}}, want: 1},
 		"failed and then skipped":        {attempts: [][]trait{{bug}, {ended(attempt.Skipped)}}, want: 1},
 		"some skipped":                   {attempts: [][]trait{{}, {other, ended(attempt.Skipped)}}},
+		"held back by an outage":         {attempts: [][]trait{{outage}, {leftOut}, {}}, want: 3, reason: "no outcome"},
+		"held back and then run":         {attempts: [][]trait{{outage}, {leftOut}, {}, {other}}},
+		"skipped beside an outage":       {attempts: [][]trait{{outage}, {leftOut, onPurpose}, {}}},
 		"all skipped":                    {attempts: [][]trait{{ended(attempt.Skipped)}}, want: 3},
 		"interrupted":                    {attempts: [][]trait{{}, {other, ended(attempt.Interrupted)}}, want: 3},
 		"outcome unknown":                {attempts: [][]trait{{ended(attempt.Unknown)}}, want: 3},

@@ -20,7 +20,7 @@ const (
 	StatusFailed         TestStatus = "failed"
 	StatusFindings       TestStatus = "findings" // a rule of severity error fired, and the test itself is not to blame
 	StatusInfrastructure TestStatus = "infrastructure"
-	StatusUnfinished     TestStatus = "unfinished" // interrupted, or of unknown outcome
+	StatusUnfinished     TestStatus = "unfinished" // interrupted, held back by another test, or of unknown outcome
 	StatusSkipped        TestStatus = "skipped"
 )
 
@@ -49,7 +49,9 @@ type GateFinding struct {
 
 func judgeTests(ctx context.Context, reader archive.Reader, attempts []attempt.Summary) ([]GateTest, error) {
 	histories := map[[3]string][]attempt.Summary{}
+	troubledRuns := map[string]bool{}
 	for _, a := range attempts {
+		troubledRuns[a.Run] = troubledRuns[a.Run] || a.Outcome == attempt.Failed
 		key := [3]string{string(a.Kind), cmp.Or(a.Test.ID, a.ID), a.Test.Variant}
 		histories[key] = append(histories[key], a)
 	}
@@ -57,7 +59,8 @@ func judgeTests(ctx context.Context, reader archive.Reader, attempts []attempt.S
 	var toRead []attempt.Summary
 	for _, history := range histories {
 		test, latest := judgeTest(history)
-		if len(latest.Fired) > 0 || test.Status == StatusFailed || test.Status == StatusInfrastructure {
+		if len(latest.Fired) > 0 || test.Status == StatusFailed || test.Status == StatusInfrastructure ||
+			test.Status == StatusSkipped && troubledRuns[latest.Run] {
 			index[latest.ID], toRead = len(tests), append(toRead, latest)
 		}
 		tests = append(tests, test)
@@ -105,7 +108,17 @@ func isInfrastructure(cause *attempt.Cause) bool {
 	return cause != nil && cause.Kind == attempt.CauseInfrastructure
 }
 
+// heldBack recognises a test that Playwright left out after a failure in its serial group or its beforeAll hook.
+// A skip that was asked for has an annotation.
+func heldBack(r *attempt.Record) bool {
+	return r.Outcome == attempt.Skipped && r.Environment.Playwright != "" &&
+		!slices.ContainsFunc(r.Test.Annotations, func(a attempt.Annotation) bool { return a.Type == "skip" || a.Type == "fixme" })
+}
+
 func (t *GateTest) addDetail(r *attempt.Record) {
+	if heldBack(r) {
+		t.Status = StatusUnfinished
+	}
 	if r.Cause != nil {
 		cause := *r.Cause
 		if t.Cause = &cause; r.Correction != nil {

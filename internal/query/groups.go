@@ -91,7 +91,7 @@ func (a *GateAnswer) Sections() []Section {
 	for _, lone := range []struct {
 		title, reason string
 		status        TestStatus
-	}{{"No outcome", "interrupted, or nothing says how it ended", StatusUnfinished}, {"Flaky", "passed on a retry", StatusFlaky}} {
+	}{{"No outcome", "interrupted, held back by another test, or nothing says how it ended", StatusUnfinished}, {"Flaky", "passed on a retry", StatusFlaky}} {
 		var g grouping
 		for _, test := range a.Tests {
 			if test.Status == lone.status {
