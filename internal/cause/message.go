@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"bufio"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (i *inquiry) fromTools() (verdict, bool) {
 	closed := closedTarget.MatchString(head) || i.step != nil && i.step.Assertion && closedTarget.MatchString(i.callLog())
 	switch {
 	case signature != "":
-	case crashed, closed && !i.closedByTheTest() && browserDied.MatchString(i.message):
+	case crashed, closed && !i.closedByTheTest() && (browserDied.MatchString(i.message) || i.traceDiedWithTheBrowser()):
 		signature = "the browser crashed"
 	case closed && !i.closedByTheTest():
 		reasons := []string{i.describe(), "the page or the browser closed, and nothing shows whether it crashed"}
@@ -52,6 +53,26 @@ func (i *inquiry) fromTools() (verdict, bool) {
 		return verdict{}, false
 	}
 	return verdict{kind: attempt.CauseInfrastructure, signature: signature, reasons: []string{signature, i.describe()}}, true
+}
+
+var closingStep = regexp.MustCompile(`"(title|apiName)":"(Close\b|\w+\.close")`)
+
+// traceDiedWithTheBrowser recognises a trace that has only the runner's part, which shows that the test closed nothing.
+// Playwright saves the browser's part when a context closes, and cannot once the browser has gone.
+func (i *inquiry) traceDiedWithTheBrowser() bool {
+	if !i.trace.FromRunner || !i.trace.Complete || len(i.trace.Contexts) > 0 {
+		return false
+	}
+	entry := i.trace.Bundle.Get("test.trace")
+	if entry == nil {
+		return false
+	}
+	steps, err := entry.Open()
+	if err != nil {
+		return false
+	}
+	defer steps.Close()
+	return !closingStep.MatchReader(bufio.NewReader(steps))
 }
 
 // callLog is the message without the lines that quote the page.
@@ -89,7 +110,7 @@ func (i *inquiry) fromTestCode() (verdict, bool) {
 
 var (
 	connecting = regexp.MustCompile(`(?i)^([\w.$]*(Error|Exception): )*(Message: )?(\w+\.(goto|reload|go_?Back|go_?Forward)\w*: |apiRequestContext\.\w+: |unknown error: )?` +
-		`(net::ERR_|NS_ERROR_|SSL_ERROR_|SEC_ERROR_|Could not (connect|resolve)|Error resolving)|^([\w.]*Error: )*apiRequestContext\.`)
+		`(net::ERR_|NS_ERROR_|SSL_ERROR_|SEC_ERROR_|Could not (connect|resolve)|Error resolving)|^([\w.]*Error: )*(apiRequestContext\.|route\.fetch: )`)
 	firstAddress = regexp.MustCompile(`https?://[^\s"']+`)
 )
 

@@ -26,8 +26,8 @@ func (i *inquiry) beside(o outage, own []*trace.Request) string {
 		return "only styles were lost"
 	case o.only(i.isForAnotherFrame):
 		return "only an embedded frame was lost"
-	case i.faultBefore(first, own):
-		return "the application had already reported a fault of its own"
+	case i.faultOfItsOwn(o, own):
+		return "the application reported a fault of its own"
 	case o.only(func(r *trace.Request) bool { return i.isPoll(r, own) }):
 		return "only a request that the page repeats in the background met it"
 	case !byTheAction && i.wrongFigure():
@@ -94,12 +94,13 @@ func (i *inquiry) carriedOnAfter(r *trace.Request) bool {
 	return false
 }
 
-// faultBefore looks for an application's 500 or an exception that the trouble cannot have caused.
-func (i *inquiry) faultBefore(trouble *trace.Request, own []*trace.Request) bool {
+// faultOfItsOwn looks for an application's 500 or an exception that came before the trouble, or from an action that met none.
+func (i *inquiry) faultOfItsOwn(o outage, own []*trace.Request) bool {
+	trouble := o.requests[0]
 	return slices.ContainsFunc(own, func(r *trace.Request) bool {
 		return r.Status >= 500 && troubleClass(r) == "" && !r.Start.Before(i.since()) && !r.Start.After(traffic.End(trouble))
 	}) || slices.ContainsFunc(i.complaints(), func(line trace.ConsoleLine) bool {
-		return line.Level == trace.LevelException && line.Time.Before(trouble.Start)
+		return line.Level == trace.LevelException && (line.Time.Before(trouble.Start) || traffic.End(o.last()).Before(i.since()))
 	})
 }
 

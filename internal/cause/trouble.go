@@ -74,9 +74,9 @@ var (
 
 func header(r *trace.Request, name string) string { return trace.HeaderValue(r.ResponseHeaders, name) }
 
-// stoppedAtTheEdge recognises a CDN or a tunnel that refuses with a status that applications use too.
+// stoppedAtTheEdge recognises a CDN, a proxy or a tunnel that refuses with a status that applications use too.
 func stoppedAtTheEdge(r *trace.Request) bool {
-	return r.Status >= 400 && (header(r, "ngrok-error-code") != "" || strings.HasPrefix(header(r, "x-vercel-error"), "DEPLOYMENT_")) ||
+	return r.Status >= 400 && (header(r, "ngrok-error-code")+header(r, "x-squid-error") != "" || strings.HasPrefix(header(r, "x-vercel-error"), "DEPLOYMENT_")) ||
 		r.Status == 403 && (header(r, "cf-mitigated") != "" || cdnPage.MatchString(bodyStart(r)))
 }
 

@@ -21,8 +21,8 @@ type checker struct {
 	log      *traffic.Log
 	loader   *page.Loader
 	hasPages bool
-	// lastCall is when the test last did or waited for anything.
-	lastCall time.Time
+	// lastCall is when the test last did or waited for anything, and lastAction when it last acted.
+	lastCall, lastAction time.Time
 	// documents lists each frame's navigations, oldest first.
 	documents map[string][]*trace.Request
 	// moments has an entry for each step, which is nil where there is no settled page.
@@ -60,6 +60,11 @@ func newChecker(site config.Site, t *trace.Trace) *checker {
 			if c.hasPages = true; call.End.After(c.lastCall) {
 				c.lastCall = call.End
 			}
+		}
+	}
+	for _, step := range t.Steps {
+		if !step.Assertion {
+			c.lastAction = step.Start
 		}
 	}
 	for _, r := range t.Requests {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"encoding/hex"
 	"io"
 	"net/http"
 	"regexp"
@@ -82,8 +83,8 @@ func (c *checker) imageState(image *page.Element, m *moment) (imageState, string
 	switch c.pictures[r] {
 	case contentText:
 		return imageBroken, "is not a picture, but text, sent as " + cmp.Or(strings.Split(r.MIMEType, ";")[0], "no type")
-	case contentEmpty:
-		return imageInDoubt, "has no content in the trace, as when the browser cannot decode one"
+	case contentUnknown:
+		return imageInDoubt, "is in the trace as no known kind of picture, so the browser may not have drawn it"
 	}
 	return imageLoaded, ""
 }
@@ -139,12 +140,15 @@ func (c *checker) imageRequest(image *page.Element, m *moment) *trace.Request {
 	return request
 }
 
+// newerPicture matches the start, in hexadecimal, of AVIF, HEIC and JPEG XL, which package http does not know.
+var newerPicture = regexp.MustCompile(`^(.{8}(66747970|4a584c20)|ff0a)`)
+
 type content int
 
 const (
 	contentPicture content = iota + 1
 	contentText
-	contentEmpty
+	contentUnknown
 )
 
 // contentOf goes by the bytes, as browsers do. A server that answers every path with its start page gives text.
@@ -154,7 +158,7 @@ func contentOf(r *trace.Request) content {
 		case strings.HasPrefix(r.MIMEType, "text/html") || strings.Contains(r.MIMEType, "json"):
 			return contentText
 		case r.ResponseBody != nil:
-			return contentEmpty
+			return contentUnknown
 		}
 		return contentPicture
 	}
@@ -167,8 +171,11 @@ func contentOf(r *trace.Request) content {
 	}
 	defer body.Close()
 	start, _ := io.ReadAll(io.LimitReader(body, 512)) // what could be read will do
-	if len(start) > 0 && strings.HasPrefix(http.DetectContentType(start), "text/") {
+	switch kind := http.DetectContentType(start); {
+	case strings.HasPrefix(kind, "image/") || newerPicture.MatchString(hex.EncodeToString(start[:min(len(start), 8)])):
+		return contentPicture
+	case len(start) > 0 && strings.HasPrefix(kind, "text/"):
 		return contentText
 	}
-	return contentPicture
+	return contentUnknown
 }

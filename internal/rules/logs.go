@@ -15,7 +15,7 @@ import (
 func (c *checker) consoleErrors(r *rule, step *trace.Step) outcome {
 	return c.eachLine(r, step, func(line trace.ConsoleLine) (examined, wrong bool) {
 		return line.Level != trace.LevelException, (line.Level == "error" || line.Level == "assert") &&
-			!traffic.IsLoadNotice(line) && !traffic.IsRecorderNoise(line)
+			!traffic.IsLoadNotice(line) && !c.log.Provoked(line)
 	})
 }
 
@@ -67,7 +67,7 @@ func (c *checker) failedRequests(r *rule, step *trace.Step) outcome {
 func (c *checker) outlivedTheTest(request *trace.Request) bool {
 	last := c.trace.Steps[len(c.trace.Steps)-1]
 	return c.hasPages && traffic.End(request).After(c.lastCall) &&
-		(request.Start.Before(last.Start) || traffic.IsBackground(request) || c.repeats(request, c.trace.Started))
+		(request.Start.Before(last.Start) || traffic.IsBackground(request) || c.repeats(request, c.lastAction))
 }
 
 // repeats reports whether a request asks for what has already been answered since a time.

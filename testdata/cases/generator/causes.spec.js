@@ -251,3 +251,21 @@ kase('cause-plain-assertion-then-cleanup-is-refused', notInfra, async ({ page, s
   await page.goto(url + '/logout').catch(() => {});
   require('assert').equal(heading, 'Your cart');
 });
+kase('cause-side-host-down-and-a-click-throws', notInfra, async ({ page, routes, checkout }) => {
+  routes['/cart'] = html(doc(`<button onclick="null.total">Checkout</button><script>fetch('http://gone.shop.test:${PORT}/reviews').catch(() => {})</script>`));
+  await page.goto(url + '/cart', { waitUntil: 'networkidle' });
+  await checkout();
+});
+kase('cause-browser-killed-between-steps', infra, async ({ page, context, checkout }) => {
+  await page.goto(url + '/cart');
+  const session = await context.browser().newBrowserCDPSession();
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+  process.kill(processInfo.find(p => p.type === 'browser').id, 'SIGKILL');
+  await new Promise(gone => context.browser().once('disconnected', gone));
+  await checkout();
+});
+kase('cause-browser-closed-by-the-test', notInfra, async ({ page, context, checkout }) => {
+  await page.goto(url + '/cart');
+  await context.browser().close();
+  await checkout();
+});

@@ -168,3 +168,15 @@ const typesInto = body => async ({ page, routes }) => {
 };
 kase('rule-template-filled-by-a-timer', only({}), typesInto('<input><p id="count">{{ count }}</p><script>setTimeout(() => { count.textContent = 1; }, 2500)</script>'));
 kase('rule-nan-until-the-test-types', only({ no_placeholder_text: 'fired' }), typesInto('<input oninput="count.textContent = this.value"><p id="count">NaN</p>'));
+kase('rule-error-logged-through-a-tracker', only({ no_console_errors: 'fired' }, 'no stock'),
+  visit('/cart', doc(`<script src="${other}/tracker.js"></script><script>console.error(new Error('no stock'))</script>`),
+    { '/tracker.js': script('const log = console.error; console.error = (...what) => log(...what);') }));
+kase('rule-socket-while-offline', only({}), async ({ page, context, routes }) => {
+  routes['/cart'] = html(doc(`${done}<button onclick="new WebSocket('ws://shop.test:${PORT + 1}/').onerror = done">Chat</button>`));
+  await page.goto(url + '/cart');
+  await context.setOffline(true);
+  await page.getByRole('button').click();
+  await expect(page.locator('body')).toHaveClass('done');
+});
+kase('rule-image-that-is-text-under-a-pictures-type', image('fired', 'is not a picture'),
+  visit('/cart', doc(photo), { '/tea.png': html('no picture', 200, { 'content-type': 'image/png', 'content-length': 10 }) }));
