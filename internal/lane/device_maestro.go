@@ -79,7 +79,7 @@ func (m *Maestro) Test(ctx context.Context, call maestro.Call) (*maestro.Result,
 		Program: program, Call: call, Environ: environ, Folder: folder, Home: config.Environ(environ).Get("HOME"),
 		Stdin: m.Stdin, Stdout: io.MultiWriter(log, m.Stdout), Stderr: io.MultiWriter(log, m.Stderr),
 		Recorder: m.Recorder, RunID: m.Run, Build: m.Build, Lane: l.ID,
-		Learn: func(name, value string) { errs = append(errs, l.rememberSecret(name, value)) },
+		Learn: func(name, value string) { errs = append(errs, l.RememberSecret(name, value)) },
 	}
 	if l.Device != nil {
 		run.Device = &maestro.Attached{Device: device.FindTools(environ).Open(l.Device.info()), Info: l.Device.info(), LogDir: l.deviceLogDir()}
@@ -136,7 +136,7 @@ func (l *Lane) flowFailedSince(since time.Time) bool {
 
 // RunFlow runs one flow on the lane's device. variables are NAME=value. Of a flow that is not green it keeps <stamp>-run-failed.
 func (c *Caller) RunFlow(ctx context.Context, m Maestro, path string, variables []string) (result *maestro.Result, kept *Saved, err error) {
-	source, err := os.ReadFile(path)
+	source, err := maestro.ReadText(path) // as UTF-8, or its copy could not be redacted
 	if err != nil {
 		return nil, nil, problem.Usage("read the flow: %w", err)
 	}

@@ -67,14 +67,15 @@ func (l *Lane) rememberSecrets(environ []string) error {
 		if value == "" {
 			continue
 		}
-		if err := l.rememberSecret(name, value); err != nil {
+		if err := l.RememberSecret(name, value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Lane) rememberSecret(name, value string) error {
+// RememberSecret keeps a value out of the lane's later captures.
+func (l *Lane) RememberSecret(name, value string) error {
 	pair := name + "=" + value
 	sum := sha256.Sum256([]byte(pair))
 	return disk.Write(l.Scratch("secrets", hex.EncodeToString(sum[:])), func(w io.Writer) error {

@@ -91,7 +91,7 @@ func (c Call) testOutputDir() string {
 		TestOutputDir string `yaml:"testOutputDir"`
 	}
 	for _, config := range configs {
-		if source, err := readText(config); err == nil {
+		if source, err := ReadText(config); err == nil {
 			_ = yaml.Unmarshal(source, &workspace) // Maestro reports its mistakes.
 			break
 		}
@@ -133,7 +133,7 @@ type header struct {
 
 func readHeader(path string) (header, error) {
 	var h header
-	source, err := readText(path)
+	source, err := ReadText(path)
 	if err == nil {
 		// A file with a broken header is left for Maestro to explain.
 		first, _, _ := strings.Cut(strings.TrimPrefix(string(source), "---"), "\n---")

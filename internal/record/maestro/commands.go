@@ -43,7 +43,8 @@ type command struct {
 	files []string
 }
 
-func readText(path string) ([]byte, error) {
+// ReadText reads one of Maestro's files, or a flow, as UTF-8 whatever its byte-order mark.
+func ReadText(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > commandsLimit {
 		return nil, fmt.Errorf("%s is larger than %d MB", path, commandsLimit>>20)
 	}
@@ -56,7 +57,7 @@ func readText(path string) ([]byte, error) {
 }
 
 func readCommands(path string) ([]*command, error) {
-	source, err := readText(path)
+	source, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func (f *flow) reported(name, what string) []device.Crash {
 	if f.files[name] == "" {
 		return nil
 	}
-	report, _ := readText(f.files[name]) // That there is one says enough.
+	report, _ := ReadText(f.files[name]) // That there is one says enough.
 	if first, _, _ := strings.Cut(strings.TrimSpace(string(report)), "\n"); first != "" {
 		what += ": " + terminal.Clip(strings.TrimSpace(first), 200)
 	}

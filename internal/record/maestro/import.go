@@ -109,7 +109,7 @@ func saysNoMoreThan(report string, flows []*flow) bool {
 			Failure *struct{} `xml:"failure"`
 		} `xml:"testsuite>testcase"`
 	}
-	if text, err := readText(report); err != nil || xml.Unmarshal(text, &parsed) != nil {
+	if text, err := ReadText(report); err != nil || xml.Unmarshal(text, &parsed) != nil {
 		return false
 	}
 	for _, c := range parsed.Cases {

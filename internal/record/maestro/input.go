@@ -144,7 +144,7 @@ func (f *flow) entry(name string, hidden secrets) (*bundle.Entry, error) {
 	if name != commandsName || f.err != nil || hidden == nil {
 		return bundle.FromFile(name, f.files[name])
 	}
-	source, err := readText(f.files[name])
+	source, err := ReadText(f.files[name])
 	if err == nil {
 		source, err = hidden.maskCommands(source)
 	}

@@ -155,7 +155,7 @@ func Execute(ctx context.Context, program string, args, environ []string, stdin 
 
 // lastWords is the end of what Maestro printed, where it says why it gave up.
 func (r *Run) lastWords(code int) string {
-	printed, _ := readText(filepath.Join(r.Folder, OutputName)) // Without it there is still the exit code.
+	printed, _ := ReadText(filepath.Join(r.Folder, OutputName)) // Without it there is still the exit code.
 	lines := strings.Split(strings.TrimSpace(terminal.Clean(string(printed))), "\n")
 	if words := strings.Join(lines[max(0, len(lines)-12):], "\n"); words != "" {
 		return words

@@ -45,7 +45,7 @@ func scrubContent(file string, hidden secrets, redactor *redact.Redactor) error 
 	entry := original
 	if entry.Name == commandsName || flatCommands.MatchString(entry.Name) {
 		// A file that was cut short cannot be masked, and is searched like any other.
-		source, _ := readText(file)
+		source, _ := ReadText(file)
 		if masked, err := hidden.maskCommands(source); err == nil {
 			entry = bundle.FromBytes(entry.Name, masked)
 		}

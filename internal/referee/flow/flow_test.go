@@ -184,3 +184,16 @@ func TestEveryFormIsWrittenAsItIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAMaestroFlowIsKnownHoweverItWasSaved(t *testing.T) {
+	const device = "name: Sign in\r\nappId: com.example.shop\r\n---\r\n- launchApp\r\n"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(device)
+	testkit.Must(t, err)
+	for content, want := range map[string]bool{
+		device: true, wide: true, strings.ReplaceAll(device, "\n", ""): true, "\ufeffappId: a": true, "headers:\n  appId: a": false,
+	} {
+		if got := flow.IsMaestro([]byte(content)); got != want {
+			t.Errorf("%q: got %t", content, got)
+		}
+	}
+}

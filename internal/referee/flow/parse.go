@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"evidence/internal/config"
 	"evidence/internal/problem"
@@ -289,7 +291,10 @@ func (s *Step) mistake() string {
 	return ""
 }
 
-var maestroHeader = regexp.MustCompile(`(?m)^\x{FEFF}?["']?appId["']? *:`)
+var maestroHeader = regexp.MustCompile(`(?:^|[\r\n])["']?appId["']? *:`)
 
 // IsMaestro reports whether a file has Maestro's appId header, and so is a flow for a device.
-func IsMaestro(content []byte) bool { return maestroHeader.Match(content) }
+func IsMaestro(content []byte) bool {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // Parse reports what is not text
+	return maestroHeader.Match(text)
+}
