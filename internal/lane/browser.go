@@ -31,8 +31,9 @@ type browserTarget struct {
 	session *browser.Session
 
 	mu sync.Mutex
-	// saved is when a trace was last saved.
-	saved time.Time
+	// saved is when a trace was last saved. passedOver is set while actions from before a trace start are in none.
+	saved      time.Time
+	passedOver bool
 }
 
 // openBrowser sets l.BrowserEndpoint.
@@ -83,6 +84,10 @@ func (b *browserTarget) StartTrace(context.Context) error {
 	if b.lane.Driver == AgentBrowser {
 		return b.session.StartProfile()
 	}
+	unsaved := b.hasUnsavedActions()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.passedOver = unsaved
 	return nil // Playwright's runs from the start
 }
 
@@ -109,14 +114,14 @@ func (b *browserTarget) saveTrace(c *Capture, dir string, since time.Time) error
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.saved = started
+	b.saved, b.passedOver = started, b.passedOver && !since.IsZero()
 	return nil
 }
 
 func (b *browserTarget) hasUnsavedActions() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.lane.Driver == Playwright && b.session.LastAction().After(b.saved)
+	return b.lane.Driver == Playwright && (b.passedOver || b.session.LastAction().After(b.saved))
 }
 
 // Logs adds the console even when it is empty, which says that the pages printed nothing.

@@ -171,9 +171,11 @@ func noSecrets(t *testing.T, a *agent) {
 	knowing.Env = append(slices.Clone(a.Env), "API_KEY=k3y-0f-the-shop")
 	knowing.script(0, `await page.goto(app + '/lime?note=' + process.env.API_KEY);`)
 	testkit.Contains(t, everythingIn(t, a.saves("logs", "logs")), "/lime?note=__REDACTED_API_KEY__", "paid with __REDACTED_PASSWORD__")
+	a.Expect(0, "trace", "start")
 	a.saves("trace-browser", "trace", "stop")
 	lacks(t, everythingIn(t, a.lane.EvidenceDir), password, "k3y-0f-the-shop")
-	a.Expect(0, "release")
+	// The goto came before that trace, so only the release can keep it.
+	testkit.Contains(t, everythingIn(t, a.saves("trace-browser", "release")), "/lime?note=__REDACTED_API_KEY__")
 	lacks(t, everythingIn(t, filepath.Dir(a.lane.EvidenceDir)), password, "k3y-0f-the-shop")
 }
 
