@@ -86,7 +86,7 @@ func (c *comparison) compareSnapshots(here, there *trace.Snapshot) lineChanges {
 	return c.compareLines(hereLines, thereLines)
 }
 
-// linesOf gives a page's visible text, with the labels of the buttons that keep theirs in an attribute.
+// linesOf gives a page's visible text, with what its inputs show, such as a label or a quantity.
 func (s *side) linesOf(snapshot *trace.Snapshot) ([]string, bool) {
 	p, err := s.loader.Load(snapshot)
 	if err != nil {
@@ -94,10 +94,11 @@ func (s *side) linesOf(snapshot *trace.Snapshot) ([]string, bool) {
 		return nil, false
 	}
 	lines := strings.FieldsFunc(p.Text(), func(r rune) bool { return r == '\n' })
-	buttons, _ := p.Select("input[type=submit i], input[type=button i], input[type=reset i]") // the selector is valid
-	for _, button := range buttons {
-		if visibility, _ := button.Visibility(); visibility != page.Hidden && button.Value() != "" {
-			lines = append(lines, button.Value())
+	inputs, _ := p.Select("input") // the selector is valid
+	for _, input := range inputs {
+		showsValue := !slices.Contains([]string{"hidden", "password", "checkbox", "radio", "file", "image"}, strings.ToLower(input.Attr("type")))
+		if visibility, _ := input.Visibility(); showsValue && visibility != page.Hidden {
+			lines = append(lines, "["+input.Value()+"]")
 		}
 	}
 	return lines, true

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -28,6 +29,8 @@ func (c *comparison) compareRequests() {
 		return
 	}
 	here, there := occurrences(c.pairs, stepHere, c.here.requestsOf), occurrences(c.pairs, stepThere, c.there.requestsOf)
+	c.here.tellApart(here)
+	c.there.tellApart(there)
 	pairUp(c, here, there)
 	for _, o := range here {
 		if o.partner != nil && o.answer != o.partner.answer {
@@ -42,8 +45,10 @@ func (c *comparison) compareRequests() {
 
 func (s *side) requestsOf(one *trace.Step) []*request {
 	var requests []*request
+	calls := s.trace.Calls
 	for _, r := range one.Requests {
-		if !strings.HasPrefix(r.URL, "http") || strings.HasSuffix(r.URL, "/favicon.ico") {
+		// A context that outlives a test brings its old requests into the next one's trace.
+		if !strings.HasPrefix(r.URL, "http") || strings.HasSuffix(r.URL, "/favicon.ico") || len(calls) > 0 && r.Start.Before(calls[0].Start) {
 			continue
 		}
 		o := &request{item: r, key: r.Method + " " + s.maskURL(r.URL), answer: statusOf(r)}
@@ -54,6 +59,20 @@ func (s *side) requestsOf(one *trace.Step) []*request {
 		requests = append(requests, o)
 	}
 	return requests
+}
+
+// tellApart takes the noise out of the answers of requests that share an address, as in GraphQL.
+// They start in any order, so only their answers show which is whose partner.
+func (s *side) tellApart(requests []*request) {
+	sent := map[string]int{}
+	for _, o := range requests {
+		sent[o.key]++
+	}
+	for _, o := range requests {
+		if r := o.item; sent[o.key] > 1 && r.ResponseBody != nil && r.ResponseBody.Size <= maxComparedBody && isData(r) {
+			o.answer = fmt.Sprint(statusOf(r), sha256.Sum256([]byte(strings.Join(mapped(s.bodyLines(r), s.maskLine), "\n"))))
+		}
+	}
 }
 
 // statusOf is "" for a request that was cut off before it could tell.

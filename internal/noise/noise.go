@@ -18,9 +18,10 @@ const (
 )
 
 const (
-	month   = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?`
-	weekday = `(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?`
-	clock   = `\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?i:[ap]m)\b|Z|[-+]\d\d:?\d\d)?`
+	month    = `(?:January|February|March|April|May|June|July|August|September|October|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b\.?`
+	weekday  = `(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?`
+	numbered = `(?:order|invoice|ticket|booking|confirmation|transaction|session|request)`
+	clock    = `\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?i:[ap]m)\b|Z|[-+]\d\d:?\d\d)?`
 )
 
 var (
@@ -28,15 +29,17 @@ var (
 	port  = regexp.MustCompile(`((?:localhost|\d+\.\d+\.\d+\.\d+|\]|//[\w.-]+):)\d{2,5}\b`)
 	times = regexp.MustCompile(`\b(?:` + strings.Join([]string{
 		`\d{4}[-/.]\d\d?[-/.]\d\d?(?:T` + clock + `|\b)`, `\d\d?[/.]\d\d?[/.]\d{4}\b`, `\d\d?/\d\d?/\d\d\b`, clock,
-		weekday + `\d\d?(?:st|nd|rd|th|\.)? ` + month + `,? \d{4}`, weekday + month + ` \d\d?(?:st|nd|rd|th)?,? \d{4}`,
+		weekday + `\d\d?(?:st|nd|rd|th|\.)? ` + month + `(?:,? \d{4})?`, weekday + month + ` \d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?`,
 		`[12]\d{9}(?:\d{3}|\.\d+)?\b`,
 		`\d+(?:\.\d+)? ?(?:ms|µs|milliseconds)\b`, `\d+\.\d+ ?(?:s|secs?|seconds)\b`,
 	}, "|") + `)`)
 	ago = regexp.MustCompile(`(?i)\b(?:(?:(?:\d+|an?|a few|less than a) ?(?:s|m|h|d|sec|second|min|minute|hour|day|week|month)s?,? )+ago|just now)\b`)
 	// labelled is a number that the words before it call an id.
-	labelled = regexp.MustCompile(`(?i)(\b(?:id|uid|pid|ref|reference|no\.|nr\.)\W{1,3}|\b(?:order|invoice|ticket|booking|confirmation|transaction|session|request)(?: number:?| no:?)? |#)` +
+	labelled = regexp.MustCompile(`(?i)(\b(?:ref|reference|no\.|nr\.)\W{1,3}|\b` + numbered + ` |#)` +
 		`(?:[a-z]+-)?\d+(?:[.,]\d+)?\b`)
-	word = regexp.MustCompile(`[A-Za-z\d]{5,}`)
+	// declared is any number or code that they leave no doubt about, as in "Order #7" and "Request ID: kxjqp3".
+	declared = regexp.MustCompile(`(?i)(\b(?:id|uid|pid|` + numbered + ` ?(?:#|number|no\b|nr\b|ref(?:erence)?\b))\W{0,3})\b[a-z-]*\d[a-z\d-]*(?:[.,]\d+)?\b`)
+	word     = regexp.MustCompile(`[A-Za-z\d]{5,}`)
 )
 
 // Mask replaces the noise in a text.
@@ -50,10 +53,11 @@ func Mask(text string) string {
 	text = uuid.ReplaceAllString(text, ID)
 	text = port.ReplaceAllString(text, "${1}"+Port)
 	text = times.ReplaceAllString(text, Time)
+	text = declared.ReplaceAllString(text, "${1}"+ID)
 	text = labelled.ReplaceAllStringFunc(text, func(match string) string {
 		label := labelled.FindStringSubmatch(match)[1]
 		// "Order 2" and "#1" count or rank, and 12.50 is an amount.
-		if number := match[len(label):]; strings.ContainsAny(number, ".,") || len(number) < 3 && !strings.Contains(strings.ToLower(label), "id") {
+		if number := match[len(label):]; strings.ContainsAny(number, ".,") || len(number) < 3 {
 			return match
 		}
 		return label + ID

@@ -20,13 +20,16 @@ func TestMask(t *testing.T) {
 		{"Order #1042 placed", "Order #98311 placed"},
 		{"Order ORD-1042", "Order ORD-1043"},
 		{"User ID: 7", "User ID: 12"},
+		{"Order #7 placed", "Order #8 placed"},
+		{"Booking reference: KXJQP3", "Booking reference: 9WRTZA"},
+		{"Arrives Tue, Dec 29", "Arrives Sat, Jan 2"},
 		{"commit 4f2a91c", "commit 00be7d1"},
 	})
 	check(t, noise.Mask, false, [][2]string{
 		{"$1,299.00", "$1,199.00"}, {"1.299,00 €", "1.199,00 €"}, {"¥1299000", "¥1199000"}, {"3 items", "4 items"},
 		{"Order 2 more", "Order 3 more"}, {"Your order 120.00", "Your order 130.00"}, {"#1 in Kitchen", "#2 in Kitchen"},
 		{"1080p", "2160p"}, {"10x20x30", "10x20x40"}, {"v1.4.0", "v1.5.0"}, {"Ships in 3 days", "Ships in 5 days"},
-		{"128GB", "256GB"}, {"Checkout", "Pay"},
+		{"128GB", "256GB"}, {"Checkout", "Pay"}, {"2 Markers, 1299", "3 Markers, 1299"}, {"Decks 2", "Decks 3"}, {"idle3", "idle4"},
 	})
 }
 

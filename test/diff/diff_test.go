@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,9 +23,9 @@ import (
 
 // variant is how one run departs from the usual. Every run also has its own port, ids, times and order of requests.
 type variant struct {
-	name, button, price, count, stock, script string
-	status                                    int
-	reversed, extraStep                       bool
+	name, button, price, count, quantity, stock, script string
+	status                                              int
+	reversed, extraStep                                 bool
 }
 
 func (v variant) site() http.Handler {
@@ -34,23 +35,23 @@ func (v variant) site() http.Handler {
 			fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,">%s<footer>Served at %s by %s</footer>`, body, time.Now().Format(time.RFC3339Nano), r.Host)
 		})
 	}
-	calls := []string{"'/api/stock?_=' + Date.now()", "'/api/user'"}
+	calls := []string{"'/api/stock?_=' + Date.now()", "'/api/user'", "'/api/parts/1'", "'/api/parts/2'"}
 	if v.reversed {
 		slices.Reverse(calls)
 	}
 	page("/{$}", `<h1>Shop</h1><input id="name" oninput="hello.textContent = 'Hello, ' + this.value"><p id="hello"></p><a href="/cart">Cart</a>`)
-	page("/cart", fmt.Sprintf(`<p>%s items</p><p>Total %s</p><button id="buy">%s</button><script>
+	page("/cart", fmt.Sprintf(`<p>%s items</p><input type="number" value="%s"><p>Total %s</p><button id="buy">%s</button><script>
 		buy.onclick = async () => {
 			await Promise.all([%s].map(url => fetch(url).then(r => r.text())));
 			const order = await (await fetch('/api/order', { method: 'POST' })).json();
 			%s
 			document.body.insertAdjacentHTML('beforeend', '<p id="done">Thanks, your number is ' + order.id + '</p>');
-		}</script>`, cmp.Or(v.count, "2"), cmp.Or(v.price, "$24.00"), cmp.Or(v.button, "Checkout"), strings.Join(calls, ","), v.script))
+		}</script>`, cmp.Or(v.count, "2"), cmp.Or(v.quantity, "1"), cmp.Or(v.price, "$24.00"), cmp.Or(v.button, "Checkout"), strings.Join(calls, ","), v.script))
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		stock := "5"
+		stock := strconv.Itoa(int(r.URL.Path[len(r.URL.Path)-1])) // each address has its own
 		if r.URL.Path == "/api/stock" {
-			stock = cmp.Or(v.stock, stock)
+			stock = cmp.Or(v.stock, "5")
 			w.WriteHeader(cmp.Or(v.status, http.StatusOK))
 		}
 		fmt.Fprintf(w, `{"id":%d,"trace":%q,"createdAt":%d,"inStock":%s}`, 1000+time.Now().Nanosecond()%90_000, uuid.New(), time.Now().UnixMicro(), stock)
@@ -120,6 +121,7 @@ func TestDiff(t *testing.T) {
 		"a renamed button":   {variant{button: "Pay"}, 3, diff.KindText, `"Pay" where the other has "Checkout"`},
 		"a changed price":    {variant{price: "$25.00"}, 3, diff.KindText, `"Total $25.00" where the other has "Total $24.00"`},
 		"a changed count":    {variant{count: "3"}, 3, diff.KindText, `"3 items" where the other has "2 items"`},
+		"a changed quantity": {variant{quantity: "4"}, 3, diff.KindText, `"[4]" where the other has "[1]"`},
 		"a changed response": {variant{stock: "0"}, 4, diff.KindRequest, `"inStock: 0" where the other has "inStock: 5"`},
 		"a changed status":   {variant{status: http.StatusBadGateway}, 4, diff.KindRequest, "gave 502, and 200"},
 		"an order sent twice": {
