@@ -77,8 +77,8 @@ func (p *Plan) stopped() *Failure {
 		return nil
 	}
 	errors := slices.Concat(m.Errors, t.Errors)
-	reported := func(message string) bool {
-		return message != "" && slices.ContainsFunc(errors, func(whole string) bool { return strings.Contains(whole, headOf(message)) })
+	if step := p.reportedStep(errors); step != nil {
+		return p.failureAt(step)
 	}
 	var last *flow.Step
 	for i := range p.script.Flow.Steps {
@@ -86,8 +86,6 @@ func (p *Plan) stopped() *Failure {
 		source := p.script.Source(step)
 		switch {
 		case source.Call == nil:
-		case t.FromRunner && source.Step != nil && reported(source.Step.Error):
-			return p.failureAt(step)
 		case transcribe.Failure(source) != "" || source.Call.Unfinished:
 			last = step
 		case t.FromRunner || m.Kind != attempt.KindTest:
@@ -99,6 +97,31 @@ func (p *Plan) stopped() *Failure {
 		return p.unreplayableFailure(errors)
 	}
 	return p.failureAt(last)
+}
+
+// reportedStep finds the step behind the first of a runner's errors that has one, or returns nil.
+// Of several that failed alike it is the last, since the test caught or retried the others.
+func (p *Plan) reportedStep(errors []string) *flow.Step {
+	if !p.trace.FromRunner {
+		return nil
+	}
+	steps := p.script.Flow.Steps
+	for _, reported := range errors {
+		for i := len(steps) - 1; i >= 0; i-- {
+			source := p.script.Source(&steps[i])
+			call := source.Call
+			if call == nil || transcribe.Failure(source) == "" && !call.Unfinished {
+				continue
+			}
+			// The runner ends a call that outlasts the test with words of its own, but quotes its log.
+			quoted := len(call.Log) > 0 && strings.Contains(reported, strings.TrimSpace(call.Log[0]))
+			named := source.Step != nil && source.Step.Error != "" && strings.Contains(reported, headOf(source.Step.Error))
+			if quoted || named && (len(call.Log) == 0 || !strings.Contains(reported, "Call log:")) {
+				return &steps[i]
+			}
+		}
+	}
+	return nil
 }
 
 func (p *Plan) failureAt(step *flow.Step) *Failure {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"evidence/internal/attempt"
-	"evidence/internal/noise"
 	"evidence/internal/referee/flow"
 	"evidence/internal/referee/transcribe"
 	"evidence/internal/terminal"
@@ -24,6 +23,9 @@ func (p *Plan) judge(t *take) {
 		}
 	}
 	t.Verdict, t.Reason = p.verdict(t)
+	if doubt := p.doubt(t.Verdict); doubt != "" && t.Verdict != Inconclusive {
+		t.Verdict, t.Reason = Inconclusive, t.Reason+", but "+doubt
+	}
 	if t.Verdict == Reproduced {
 		return
 	}
@@ -84,7 +86,10 @@ func (p *Plan) judgeStep(t *take) (verdict, reason string) {
 		return Inconclusive, p.stoppedShort(t)
 	}
 	step, name := &t.flow.Steps[t.at], p.Failure.where()
-	if t.played.Failed < 0 {
+	astray := p.astray(t, t.at)
+	if t.played.Failed < 0 && astray != "" && holdsAnywhere(step) {
+		return Inconclusive, name + " passed, but " + astray
+	} else if t.played.Failed < 0 {
 		return NotReproduced, name + " passed this time"
 	}
 	replayed, found := t.failedCall()
@@ -101,14 +106,18 @@ func (p *Plan) judgeStep(t *take) (verdict, reason string) {
 	switch {
 	case strings.HasPrefix(is.obstacle, "net::ERR_") && !t.brokenOnPurpose():
 		return Inconclusive, infrastructure + name + " failed with " + is.obstacle
+	case astray != "" && (is.obstacle == notFound || !was.like(is, actual)):
+		return Inconclusive, name + " failed, but " + astray
 	case !was.like(is, actual) && len(was.items) > 0:
 		return NotReproduced, fmt.Sprintf("%s failed in another way: received %s, where the original %s", name, terminal.Clip(actual, 160), was)
 	case !was.like(is, actual):
 		return NotReproduced, fmt.Sprintf("%s failed in another way: now %s, then %s", name, is, was)
-	case step.Action != flow.Goto && !samePath(there, here):
+	case step.Action != flow.Goto && !p.samePath(there, here):
 		return Inconclusive, fmt.Sprintf("%s failed on another page: %s, not %s", name, here, there)
 	case is.obstacle == notFound && p.trouble(t) != "":
 		return Inconclusive, p.trouble(t)
+	case is.obstacle == notFound && unlike(lastSnapshot(original.Call), lastSnapshot(replayed.Call), p.trace, t.trace):
+		return Inconclusive, name + " found no target, but on a page that has little in common with the original's"
 	}
 	return Reproduced, fmt.Sprintf("%s failed in the same way: %s", name, was)
 }
@@ -138,8 +147,8 @@ func (p *Plan) judgeRule(t *take) (verdict, reason string) {
 		case attempt.Fired:
 			return NotReproduced, fmt.Sprintf("%s fired in another way at step %d: %s", failure.Rule, failure.Step, step.Rules[failure.Rule][0].Message)
 		case attempt.Clean:
-			if was := p.trace.Steps[failure.Step-1].URL; t.flow.Steps[first].Action == flow.Goto && !samePath(was, step.URL) {
-				return Inconclusive, fmt.Sprintf("step %d led to another page: %s, not %s", failure.Step, step.URL, was)
+			if astray := p.astray(t, first); astray != "" {
+				return Inconclusive, failure.Rule + " held, but " + astray
 			}
 			return NotReproduced, fmt.Sprintf("%s ran at %s and held", failure.Rule, failure.where())
 		}
@@ -227,24 +236,4 @@ func (t *take) failedCall() (transcribe.Source, bool) {
 func (t *take) brokenOnPurpose() bool {
 	return slices.ContainsFunc(t.flow.Steps, func(s flow.Step) bool { return s.Action == flow.Offline && s.On }) ||
 		slices.ContainsFunc(t.flow.Mocks, func(m flow.Mock) bool { return m.Abort != "" })
-}
-
-func pageOf(call *trace.Call) string {
-	if len(call.Snapshots) == 0 {
-		return ""
-	}
-	return call.Snapshots[len(call.Snapshots)-1].URL
-}
-
-// samePath compares two pages' addresses, one of which may lie below a --base-url. An unknown one is like any.
-func samePath(a, b string) bool {
-	if a == "" || b == "" {
-		return true
-	}
-	a, b = pathOf(a), pathOf(b)
-	return a == b || a != "/" && b != "/" && (strings.HasSuffix(a, b) || strings.HasSuffix(b, a)) || strings.HasSuffix(a, "/") && strings.HasSuffix(b, "/")
-}
-
-func pathOf(address string) string {
-	return noise.URL(origins.ReplaceAllString(address[:strings.IndexAny(address+"?", "?#")], ""))
 }

@@ -182,6 +182,7 @@ func (p *Plan) cut(skipped []int) error {
 	for i := range p.Skipped {
 		skip := &p.Skipped[i]
 		afterFailure := p.failedAtStep() && skip.Before >= end
+		skip.Doubtful = skip.Doubtful && !slices.Contains(skipped, skip.Step)
 		if skip.Blocks = skip.Blocks && !afterFailure && !slices.Contains(skipped, skip.Step); skip.Blocks && p.blocker == nil {
 			p.blocker, end = new(*skip), skip.Before
 		}

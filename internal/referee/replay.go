@@ -114,6 +114,9 @@ func (r *Referee) Replay(ctx context.Context, plan *Plan, options ReplayOptions)
 	if l, err := r.Caller.Lane(); err == nil && l.URL != "" && strings.HasPrefix(result.Reason, infrastructure) && !strings.HasPrefix(l.URL, plan.flow.URL) {
 		result.Notes = append(result.Notes, "this folder's lane serves its app elsewhere: add --base-url "+l.URL)
 	}
+	if result.Verdict == NotReproduced && plan.Failure != nil && plan.script.SettingsUnknown {
+		result.Notes = append(result.Notes, "the trace does not record the original's time zone, colour scheme, permissions or local storage, so the replay had the defaults")
+	}
 	if err := r.annotate(ctx, result); err != nil {
 		return nil, err
 	}

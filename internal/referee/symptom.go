@@ -46,7 +46,7 @@ var (
 	unexpected   = regexp.MustCompile(`(?s)unexpected value "(.*)"`)
 	elementCount = regexp.MustCompile(`locator resolved to (\d+ elements?)`)
 	listedItem   = regexp.MustCompile(`(?m)^[+ ] +(".*"),$`)
-	ranOut       = regexp.MustCompile(`(?i)timeout|has been closed|Test ended|^$`)
+	ranOut       = regexp.MustCompile(`(?i)timeout|has been (closed|detached)|Test ended|^$`)
 )
 
 func symptomOf(source transcribe.Source, step *flow.Step) symptom {
@@ -54,6 +54,8 @@ func symptomOf(source transcribe.Source, step *flow.Step) symptom {
 	message := call.Error + "\n" + transcribe.Failure(source)
 	found := slices.ContainsFunc(call.Log, func(line string) bool { return strings.Contains(line, "resolved to") })
 	switch {
+	case source.StayedAt != "":
+		return symptom{received: source.StayedAt}
 	case networkError.MatchString(message):
 		return symptom{obstacle: networkError.FindString(message)}
 	case strings.Contains(message+strings.Join(call.Log, "\n"), obstacles[0][0]):
@@ -154,6 +156,7 @@ var (
 	origins     = regexp.MustCompile(`https?://[^/\s"')]+`)
 	masks       = strings.NewReplacer(noise.ID, spec.Gap, noise.Time, spec.Gap, noise.Port, spec.Gap)
 	particulars = regexp.MustCompile(`"(\\.|[^"\\])*"|\(([^()]|\([^()]*\))*\)|\S*\d\S*`)
+	digits      = regexp.MustCompile(`\d+`)
 	// numbered matches an id in a path, but not the 10 of "3/10".
 	numbered = regexp.MustCompile(`(/\pL[\w-]*/)\d+\b`)
 )

@@ -10,6 +10,18 @@ import (
 	"evidence/internal/trace"
 )
 
+// doubt names a call that was left out and may account for a verdict, or returns "".
+func (p *Plan) doubt(verdict string) string {
+	for _, skip := range p.Skipped {
+		before := p.failedAtStep() && skip.Before < p.Failure.at[0]
+		// A rule that fires again needs no excuse. One that holds may have judged what the call led to.
+		if skip.Doubtful && (before || p.failedAtRule() && verdict == NotReproduced) {
+			return fmt.Sprintf("%s was left out, and may matter; if it does not, add --skip %d", skip.Name(), skip.Step)
+		}
+	}
+	return ""
+}
+
 // trouble names a request to the site that went wrong in the replay and not in the original, or returns "".
 func (p *Plan) trouble(t *take) string {
 	for _, request := range t.trace.Requests {
@@ -18,7 +30,7 @@ func (p *Plan) trouble(t *take) string {
 		if what == "" || !slices.Contains(p.Sites, origin) {
 			continue
 		}
-		if !slices.ContainsFunc(p.trace.Requests, func(r *trace.Request) bool { return troubleWith(r) == what && samePath(r.URL, request.URL) }) {
+		if !slices.ContainsFunc(p.trace.Requests, func(r *trace.Request) bool { return troubleWith(r) == what && p.samePath(r.URL, request.URL) }) {
 			return fmt.Sprintf("%s %s %s, as it did not in the original%s", request.Method, request.URL, what, p.signInHint(request))
 		}
 	}

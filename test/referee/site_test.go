@@ -41,13 +41,22 @@ func newSite(t *testing.T) *site {
 		}
 		fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,"><h1>Account</h1><p>Balance: NaN</p>`)
 	})
+	mux.HandleFunc("/orders/", func(w http.ResponseWriter, r *http.Request) {
+		if _, err := r.Cookie("session"); err != nil && r.URL.Path == "/orders/" {
+			http.Redirect(w, r, "/orders/sign-in/", http.StatusFound)
+		} else if err == nil {
+			fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,"><h1>No orders</h1>`)
+		} else {
+			fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,"><h1>Sign in</h1>`)
+		}
+	})
 	mux.HandleFunc("/api/sign-in", func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); string(body) == password {
 			fmt.Fprint(w, "welcome")
 		}
 	})
 	mux.HandleFunc("/api/stock", func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
+		if r.Method == http.MethodPost && r.Header.Get("X-Shop") == "north" {
 			s.posts.Add(1)
 		}
 		if handler := s.stock.Load(); handler != nil {

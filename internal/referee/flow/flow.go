@@ -64,7 +64,9 @@ type Mock struct {
 
 	Method string `flow:"method"`
 	// URL may hold * as a wildcard. Without a query, it matches any query.
-	URL     string            `flow:"url"`
+	URL string `flow:"url"`
+	// Sent is a request's body, with wildcards. Such a request takes this mock before any other.
+	Sent    string            `flow:"sent"`
 	Status  int               `flow:"status"`
 	Headers map[string]string `flow:"headers"`
 	Body    string            `flow:"body"`

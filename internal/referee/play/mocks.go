@@ -31,7 +31,9 @@ func (m *mocks) serve(in playwright.BrowserContext) error {
 		return slices.ContainsFunc(m.list, func(mock flow.Mock) bool { return covers(mock.URL, address) })
 	}
 	return in.Route(mocked, func(route playwright.Route) {
-		_ = answer(route, m.next(route.Request().Method(), route.Request().URL())) // fails only for a page that has gone
+		request := route.Request()
+		body, _ := request.PostData()                                    // "" is as good
+		_ = answer(route, m.next(request.Method(), request.URL(), body)) // fails only for a page that has gone
 	})
 }
 
@@ -40,15 +42,24 @@ func covers(pattern, address string) bool {
 }
 
 // next takes the first unused mock for a request, else the last one again.
-func (m *mocks) next(method, address string) flow.Mock {
+func (m *mocks) next(method, address, body string) flow.Mock {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	chosen := flow.Mock{Pass: true}
+	var matching, sameBody []int
 	for i, mock := range m.list {
 		if !strings.EqualFold(cmp.Or(mock.Method, method), method) || !covers(mock.URL, address) {
 			continue
 		}
-		if chosen = mock; !m.used[i] {
+		if matching = append(matching, i); mock.Sent != "" && glob.Match(mock.Sent, body) {
+			sameBody = append(sameBody, i)
+		}
+	}
+	if sameBody != nil {
+		matching = sameBody
+	}
+	chosen := flow.Mock{Pass: true}
+	for _, i := range matching {
+		if chosen = m.list[i]; !m.used[i] {
 			m.used[i] = true
 			break
 		}

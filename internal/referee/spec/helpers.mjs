@@ -45,7 +45,9 @@ export async function serve(context, baseURL, mocks) {
     return pattern.test(address) || (!url.includes('?') && pattern.test(address.split('?')[0]));
   });
   await context.route((url) => matching(url.href).length > 0, async (route) => {
-    const candidates = matching(route.request().url()).filter(({ method }) => method === route.request().method());
+    const all = matching(route.request().url()).filter(({ method }) => method === route.request().method());
+    const sameBody = all.filter(({ sent }) => sent && wildcards(sent).test(route.request().postData() ?? ''));
+    const candidates = sameBody.length > 0 ? sameBody : all;
     const mock = candidates.find(({ used }) => !used) ?? candidates.at(-1) ?? { pass: true };
     mock.used = true;
     await new Promise((resolve) => setTimeout(resolve, mock.delay ?? 0));

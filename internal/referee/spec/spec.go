@@ -120,7 +120,7 @@ func (w *writer) options() []string {
 func (w *writer) mocks() {
 	var mocks []string
 	for _, mock := range w.Flow.Mocks {
-		described := new(fields).text("method", mock.Method).text("url", mock.URL).number("status", float64(mock.Status))
+		described := new(fields).text("method", mock.Method).text("url", mock.URL).text("sent", mock.Sent).number("status", float64(mock.Status))
 		described.add("headers", textMap(mock.Headers)).text("body", mock.Body).text("base64", mock.Base64)
 		described.number("delay", float64(mock.Delay.Milliseconds())).text("abort", mock.Abort).flag("pass", mock.Pass)
 		mocks = append(mocks, "  "+described.String()+",\n")

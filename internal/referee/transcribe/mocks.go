@@ -14,8 +14,11 @@ import (
 	"evidence/internal/trace"
 )
 
-// largestBody is the most that a flow holds of one body.
-const largestBody = 16 << 20
+const (
+	// largestBody is the most that a flow holds of one body, and largestSent of one that only tells requests apart.
+	largestBody = 16 << 20
+	largestSent = 16 << 10
+)
 
 // volatile matches what differs from one run to the next: ids, timestamps and random numbers.
 var volatile = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b|\b0\.\d{8,}|\d{10,}|` +
@@ -31,19 +34,27 @@ var abortCodes = map[string]string{
 
 // readMocks lists what the original's route handlers answered, in order, with the requests to the same addresses that they let through.
 func (w *transcriber) readMocks() {
-	mocked := map[string]bool{}
+	mocked, sent := map[string]bool{}, map[string]int{}
 	for _, request := range w.trace.Requests {
-		if request.Fulfilled || request.Aborted {
-			mocked[endpoint(request)] = true
-		}
+		key := endpoint(request)
+		mocked[key] = mocked[key] || request.Fulfilled || request.Aborted
+		sent[key]++
 	}
-	fulfilments := slices.DeleteFunc(slices.Clone(w.trace.Calls), func(call *trace.Call) bool { return call.Method != "fulfill" })
+	calls := w.trace.Calls
+	fulfilments := slices.DeleteFunc(slices.Clone(calls), func(call *trace.Call) bool { return call.Method != "fulfill" })
 	for _, request := range w.trace.Requests {
 		address, err := w.site.address(request.URL)
-		if !mocked[endpoint(request)] || request.API || err != nil {
+		// A context that outlives a test brings its old requests into the next one's trace.
+		if !mocked[endpoint(request)] || request.API || len(calls) > 0 && request.Start.Before(calls[0].Start) || err != nil {
 			continue
 		}
 		mock := flow.Mock{Method: request.Method, URL: steady(address)}
+		// Requests to one address, as in GraphQL, can start in any order.
+		if body := request.RequestBody; sent[endpoint(request)] > 1 && body != nil && body.Size <= largestSent {
+			if content, err := body.Bytes(); err == nil && utf8.Valid(content) {
+				mock.Sent = steady(string(content))
+			}
+		}
 		switch {
 		case request.Aborted:
 			code, _, _ := strings.Cut(strings.TrimPrefix(request.Failure, "net::ERR_"), ".")
@@ -52,7 +63,7 @@ func (w *transcriber) readMocks() {
 			}
 		case request.Fulfilled:
 			if err := fulfil(&mock, request, fulfilments); err != nil {
-				w.Skipped = append(w.Skipped, Skip{Title: "the mock of " + request.Method + " " + request.URL, Reason: err.Error()})
+				w.Skipped = append(w.Skipped, Skip{Title: "the mock of " + request.Method + " " + request.URL, Reason: err.Error(), Doubtful: true})
 				continue
 			}
 		default:
@@ -61,7 +72,7 @@ func (w *transcriber) readMocks() {
 		w.Flow.Mocks = append(w.Flow.Mocks, mock)
 	}
 	if slices.ContainsFunc(w.trace.Calls, changesRequest) {
-		w.notef("the original changed requests on their way with route.continue, and the replay sends them as the page makes them")
+		w.Skipped = append(w.Skipped, Skip{Title: "route.continue", Reason: "it changed requests on their way, and the replay sends them as the page makes them", Doubtful: true})
 	}
 }
 

@@ -87,6 +87,9 @@ func (w *transcriber) resume(call *trace.Call, next *flow.Step) {
 	if address, err := w.site.address(call.Snapshots[0].URL); err == nil {
 		w.add(w.withoutTokens(flow.Step{Action: flow.Goto, URL: address}, namesIn(address), nil), Source{})
 		w.notef("the recording began on %s, so the replay opens that page first, without what led there", call.Snapshots[0].URL)
+		if w.trace.FromRunner {
+			w.Skipped = append(w.Skipped, Skip{Title: "what came before the test", Reason: "it went on from a page that was already open", Doubtful: true})
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func (w *transcriber) readSettings() {
 	step := w.trace.Steps[first]
 	context, sent := step.Call.Context, w.firstHeaders()
 	options := gjson.ParseBytes(context.Options)
+	w.SettingsUnknown = w.trace.FromRunner && !options.Get("colorScheme").Exists()
 	viewport := context.Viewport
 	if step.Before != nil && (viewport.Width == 0 || step.Before.URL != flow.Blank && !options.Get("isMobile").Bool()) {
 		viewport = step.Before.Viewport

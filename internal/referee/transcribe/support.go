@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"evidence/internal/glob"
 	"evidence/internal/referee/flow"
 	"evidence/internal/referee/play"
 	"evidence/internal/trace"
@@ -21,11 +23,14 @@ var clockMethods = map[string]string{
 	"clockResume": "resume", "clockRunFor": "run", "clockFastForward": "skip",
 }
 
-// unsupported lists the calls that may change how a page behaves, and that a flow cannot make.
-var unsupported = []string{
-	"exposeBinding", "setWebSocketInterceptionPatterns", "addScriptTag", "addStyleTag", "setHTTPCredentials", "setStorageState",
-	"credentialsInstall", "webmcpCallTool", "webStorageSetItem", "webStorageRemoveItem", "webStorageClear", "clearPermissions",
-}
+// A flow cannot make these calls. Suites use the first kind to collect coverage or stop animations, and the second to set the scene.
+var (
+	incidental  = []string{"exposeBinding", "addStyleTag", "clearPermissions"}
+	unsupported = []string{
+		"setWebSocketInterceptionPatterns", "addScriptTag", "setHTTPCredentials", "setStorageState",
+		"credentialsInstall", "webmcpCallTool", "webStorageSetItem", "webStorageRemoveItem", "webStorageClear",
+	}
+)
 
 // support reads a call that is not a step but that the steps rely on. For any other, the step has no action.
 func (w *transcriber) support(call *trace.Call) (flow.Step, error) {
@@ -34,8 +39,10 @@ func (w *transcriber) support(call *trace.Call) (flow.Step, error) {
 		return w.request(call)
 	case clockMethods[call.Method] != "":
 		return clock(call), nil
-	case slices.Contains(unsupported, call.Method):
+	case slices.Contains(incidental, call.Method):
 		return flow.Step{}, harmless("a flow cannot do that, so the page may behave otherwise")
+	case slices.Contains(unsupported, call.Method):
+		return flow.Step{}, doubtful("a flow cannot do that")
 	case call.Class == "Dialog":
 		return w.unannouncedAnswer(call), nil
 	case call.Class == "Frame":
@@ -68,7 +75,7 @@ func (w *transcriber) waitOrScript(call *trace.Call) (step flow.Step, err error)
 	selector := call.Text("selector")
 	switch {
 	case call.Title == titleEvaluate && call.Method == "waitForSelector" && call.Error == "":
-		return step, harmless("Playwright does not record the script that it ran on the element")
+		return step, doubtful("Playwright does not record the script that it ran on the element")
 	case call.Method == "waitForTimeout":
 		return waitFor(cmp.Or(millis(call, "waitTimeout"), millis(call, "timeout"))), nil
 	case call.Method == "waitForFunction":
@@ -78,7 +85,9 @@ func (w *transcriber) waitOrScript(call *trace.Call) (step flow.Step, err error)
 		return waitFor(time.Duration(param(call, "arg").Get("value.n").Int()) * time.Millisecond), nil
 	case call.Method == "evaluateExpression" && w.isOwnScript(call):
 		// It may have called into the application, which its text does not show.
-		step, err = w.evaluation(call, "")
+		if step, err = w.evaluation(call, ""); err != nil {
+			return step, doubtful(err.Error())
+		}
 		step.Optional = true
 	case strings.Contains(selector, "aria-ref="):
 	case call.Method == "waitForSelector":
@@ -92,6 +101,45 @@ func (w *transcriber) waitOrScript(call *trace.Call) (step flow.Step, err error)
 		return step, harmless(err.Error())
 	}
 	return step, nil
+}
+
+var (
+	awaitedAddress = regexp.MustCompile(`^waiting for navigation to "([^{}]+)" until`)
+	reachedAddress = regexp.MustCompile(`navigated to "(.*)"$`)
+)
+
+// awaitedInVain is the address of a waitForURL that timed out, or "". Playwright records a glob, but no regular expression.
+func awaitedInVain(call *trace.Call) string {
+	if len(call.Log) == 0 || call.Error == "" || call.Class == "Frame" {
+		return ""
+	}
+	if match := awaitedAddress.FindStringSubmatch(strings.TrimSpace(call.Log[0])); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// waitForURL turns a wait that timed out into a check, unless the page did arrive and only failed to load.
+func (w *transcriber) waitForURL(source *Source) flow.Step {
+	call := source.Call
+	for _, step := range w.trace.Steps {
+		if step.Start.Before(call.End) && (call.PageID == "" || step.PageID == call.PageID) {
+			source.StayedAt = step.URL
+		}
+	}
+	for _, line := range call.Log {
+		if match := reachedAddress.FindStringSubmatch(line); match != nil {
+			source.StayedAt = match[1]
+		}
+	}
+	awaited := strings.ReplaceAll(awaitedInVain(call), "**", "*")
+	if !strings.HasPrefix(awaited, "*") {
+		awaited = trace.ResolveURL(w.site.base, awaited)
+	}
+	if source.StayedAt == "" || glob.Match(awaited, source.StayedAt) {
+		return flow.Step{}
+	}
+	return flow.Step{Action: flow.Expect, Check: &flow.Check{Name: "url", Texts: []flow.Text{w.site.expected(flow.Text{Source: awaited})}}}
 }
 
 func waitFor(duration time.Duration) flow.Step {
@@ -155,6 +203,16 @@ func (w *transcriber) request(call *trace.Call) (step flow.Step, err error) {
 		address += "?" + query
 	}
 	step = flow.Step{Action: flow.Request, Method: unless(strings.ToUpper(call.Text("method")), "GET"), Headers: named(param(call, "headers"))}
+	// The call has only its own part of the request. The rest, such as the base URL and a token, is its context's.
+	sent := w.sentBy(call)
+	if sent != nil {
+		address = sent.URL
+		for _, header := range sent.RequestHeaders {
+			if !browserHeaders.MatchString(header.Name) {
+				step.Headers = withHeader(step.Headers, header.Name, header.Value)
+			}
+		}
+	}
 	if step.URL, err = w.site.address(address); err != nil {
 		return step, err
 	}
@@ -165,7 +223,7 @@ func (w *transcriber) request(call *trace.Call) (step flow.Step, err error) {
 	case call.Params["formData"] != nil:
 		step.Body, contentType = encode(named(param(call, "formData"))), "application/x-www-form-urlencoded"
 	case call.Params["postData"] != nil || call.Params["multipartData"] != nil:
-		step.Body, contentType, err = w.sentBody(call)
+		step.Body, contentType, err = sentBody(sent)
 	}
 	if contentType != "" {
 		step.Headers = withHeader(step.Headers, "content-type", contentType)
@@ -180,14 +238,22 @@ func (w *transcriber) forwardsRoute(call *trace.Call, address string) bool {
 	})
 }
 
-func (w *transcriber) sentBody(call *trace.Call) (body, contentType string, err error) {
+// sentBy finds the request of an API call in the network log, or returns nil.
+func (w *transcriber) sentBy(call *trace.Call) *trace.Request {
 	for _, request := range w.trace.Requests {
-		if request.API && request.RequestBody != nil && request.RequestBody.Size <= largestBody && during(request.Start, call) {
-			content, err := request.RequestBody.Bytes()
-			return string(content), trace.HeaderValue(request.RequestHeaders, "content-type"), err
+		if request.API && during(request.Start, call) && slices.Contains(call.Log, "→ "+request.Method+" "+request.URL) {
+			return request
 		}
 	}
-	return "", "", errors.New("the trace does not hold the request's body")
+	return nil
+}
+
+func sentBody(sent *trace.Request) (body, contentType string, err error) {
+	if sent == nil || sent.RequestBody == nil || sent.RequestBody.Size > largestBody {
+		return "", "", errors.New("the trace does not hold the request's body")
+	}
+	content, err := sent.RequestBody.Bytes()
+	return string(content), trace.HeaderValue(sent.RequestHeaders, "content-type"), err
 }
 
 func during(moment time.Time, call *trace.Call) bool {

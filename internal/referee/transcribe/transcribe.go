@@ -34,6 +34,10 @@ type Transcript struct {
 	// SignedIn is set when the original began with a session.
 	SignedIn bool
 	Notes    []string
+	// SettingsUnknown is set when the trace's header lacks the time zone, colour scheme, permissions and storage.
+	SettingsUnknown bool
+
+	site site
 }
 
 // Source is the recorded call behind a step of the flow. Step is nil for a call that is not a step of the attempt,
@@ -43,6 +47,8 @@ type Source struct {
 	Step *trace.Step
 	// Stirred is how long the page went on changing after the call, unasked.
 	Stirred time.Duration
+	// StayedAt is where the page was when a wait for another address gave up.
+	StayedAt string
 }
 
 // Skip is something of the original that the flow leaves out.
@@ -53,6 +59,8 @@ type Skip struct {
 	Reason string `json:"reason"`
 	// Blocks is set for an action, since what follows cannot be trusted without it.
 	Blocks bool `json:"blocks"`
+	// Doubtful is set for a call that may have changed the page. The replay goes on, but proves nothing about a later failure.
+	Doubtful bool `json:"doubtful"`
 	// Before is the index of the flow's next step.
 	Before int `json:"-"`
 }
@@ -71,11 +79,18 @@ func StepName(n int, title string) string {
 // Source returns what a step of the flow repeats.
 func (t *Transcript) Source(step *flow.Step) Source { return t.Sources[step.From-1] }
 
+// Moved returns an address of the original as the flow would open it.
+func (t *Transcript) Moved(recorded string) string {
+	if address, err := t.site.address(recorded); err == nil {
+		return address
+	}
+	return recorded
+}
+
 type transcriber struct {
 	Options
 	Transcript
 	trace *trace.Trace
-	site  site
 	pages pages
 	// byAgent is set when Playwright's CLI or MCP server drove the browser.
 	byAgent bool
@@ -83,7 +98,8 @@ type transcriber struct {
 
 // Trace transcribes t. A call that failed becomes an optional step.
 func Trace(t *trace.Trace, options Options) *Transcript {
-	w := &transcriber{Options: options, trace: t, site: siteOf(t, options.BaseURL)}
+	w := &transcriber{Options: options, trace: t}
+	w.site = siteOf(t, options.BaseURL)
 	w.Flow = &flow.Flow{URL: w.site.to}
 	w.byAgent = !t.FromRunner && slices.ContainsFunc(t.Calls, func(call *trace.Call) bool { return call.Method == "consoleMessages" })
 	w.readSettings()
@@ -118,7 +134,11 @@ func timeline(t *trace.Trace) []moment {
 		moments = append(moments, moment{at: step.ActedAt(), Source: Source{Call: step.Call, Step: step}})
 	}
 	for _, call := range t.Calls {
-		if !isStep[call] {
+		switch {
+		case isStep[call]:
+		case awaitedInVain(call) != "": // such a wait may begin before the action that it is about
+			moments = append(moments, moment{at: call.End, Source: Source{Call: call}})
+		default:
 			moments = append(moments, moment{at: call.Start, Source: Source{Call: call}})
 		}
 	}
@@ -134,8 +154,13 @@ type harmless string
 
 func (h harmless) Error() string { return string(h) }
 
+// doubtful is the reason for leaving out something that may have.
+type doubtful string
+
+func (d doubtful) Error() string { return string(d) }
+
 func (w *transcriber) readCall(source Source) {
-	step, err := w.stepOf(source)
+	step, err := w.stepOf(&source)
 	switch {
 	case err != nil:
 		w.skip(source, err)
@@ -169,12 +194,14 @@ func waited(call *trace.Call) time.Duration {
 	return max(call.End.Sub(call.Start).Round(time.Second), 2*time.Second)
 }
 
-func (w *transcriber) stepOf(source Source) (flow.Step, error) {
+func (w *transcriber) stepOf(source *Source) (flow.Step, error) {
 	switch {
 	case source.Call == nil && source.Step.Assertion:
 		return flow.Step{}, harmless("it compares values in the test's own code, which a trace does not hold")
 	case source.Call == nil:
 		return flow.Step{}, errors.New("its call is missing from the trace")
+	case awaitedInVain(source.Call) != "":
+		return w.waitForURL(source), nil
 	case source.Step == nil:
 		return w.support(source.Call)
 	case source.Step.Assertion:
@@ -191,7 +218,11 @@ func (w *transcriber) add(step flow.Step, source Source) {
 
 func (w *transcriber) skip(source Source, reason error) {
 	_, isHarmless := errors.AsType[harmless](reason)
-	skip := Skip{Title: TitleOf(source), Reason: reason.Error(), Blocks: !isHarmless && Failure(source) == "", Before: len(w.Flow.Steps)}
+	_, isDoubtful := errors.AsType[doubtful](reason)
+	skip := Skip{Title: TitleOf(source), Reason: reason.Error(), Before: len(w.Flow.Steps)}
+	if Failure(source) == "" {
+		skip.Blocks, skip.Doubtful = !isHarmless && !isDoubtful, isDoubtful
+	}
 	if source.Step != nil {
 		skip.Step = source.Step.N
 	}
@@ -202,6 +233,9 @@ func (w *transcriber) skip(source Source, reason error) {
 func TitleOf(source Source) string {
 	if source.Step != nil {
 		return source.Step.Title
+	}
+	if address := awaitedInVain(source.Call); address != "" {
+		return "waitForURL " + address
 	}
 	title := source.Call.Method
 	if source.Call.Title == titleEvaluate {

@@ -77,8 +77,9 @@ test('signs in', async ({ page }) => {
   await expect(page.getByRole('status')).toHaveText('welcome');
 });
 
-test('prepares its browser', async ({ page, browser, request }) => {
-  await request.post('/api/stock', { data: { left: 7 } });
+test('prepares its browser', async ({ page, browser, playwright, baseURL }) => {
+  const api = await playwright.request.newContext({ baseURL: `${baseURL}/api/`, extraHTTPHeaders: { 'x-shop': 'north' } });
+  await api.post('stock', { data: { left: 7 } });
   await page.addInitScript(() => { window.prepared = 'yes'; });
   await page.clock.setFixedTime(new Date('2031-05-06T00:00:00Z'));
   await page.reload();
@@ -103,4 +104,24 @@ test('fails on a list', async ({ page }) => {
 
 test('fails in its own code', async ({ page }) => {
   expect(await page.locator('li').count()).toBe(4);
+});
+
+test.describe('with a hook that cleans up', () => {
+  test.afterEach(({ page }) => page.goto('/other'));
+
+  test('waits for an address', async ({ page }) => {
+    await page.locator('#missing').click({ timeout: 100 }).catch(() => {});
+    await Promise.all([page.waitForURL('**/other', { timeout: 500 }), page.locator('#target').hover()]);
+  });
+});
+
+test('acts through a script that is not recorded', async ({ page }) => {
+  await page.locator('#load').evaluate((button) => button.click());
+  await expect(page.getByText('plenty')).toBeVisible({ timeout: 500 });
+});
+
+test('needs a session', async ({ page, context, baseURL }) => {
+  await context.addCookies([{ name: 'session', value: 'made-up-session-9921', url: baseURL }]);
+  await page.goto('/orders/');
+  await expect(page.getByText('No orders')).toBeHidden({ timeout: 500 });
 });
