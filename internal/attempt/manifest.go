@@ -92,6 +92,11 @@ type Test struct {
 	Annotations    []Annotation `json:"annotations,omitempty"`
 }
 
+// AskedToSkip reports whether the test's author marked it to be skipped.
+func (t Test) AskedToSkip() bool {
+	return slices.ContainsFunc(t.Annotations, func(a Annotation) bool { return a.Type == "skip" || a.Type == "fixme" })
+}
+
 // Annotation is a runner's note on a test, such as an issue's key.
 type Annotation struct {
 	Type        string `json:"type"`

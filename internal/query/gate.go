@@ -193,7 +193,7 @@ func (a *GateAnswer) conclude() {
 	doubt(len(a.Tests) == 0, "no test or flow is stored for "+a.Subject())
 	doubt(len(a.Tests) > 0 && a.Counts[StatusSkipped] == len(a.Tests), "every test was skipped")
 	doubt(a.Counts[StatusInfrastructure] > 0, "the infrastructure failed in "+tests(StatusInfrastructure))
-	doubt(a.Counts[StatusUnfinished] > 0, tests(StatusUnfinished)+" ended with no outcome")
+	doubt(a.Counts[StatusUnfinished] > 0, "no outcome came from "+tests(StatusUnfinished)+", cut off or never begun")
 	doubt(len(a.MissingShards) > 0, "no attempt came from "+english.PluralWord(len(a.MissingShards), "shard", "")+" "+strings.Join(a.MissingShards, ", "))
 	doubt(a.Unpushed > 0, "the server lacks "+english.Plural(a.Unpushed, "attempt", "")+" that this machine has yet to push")
 	for _, rule := range a.MissingRules {

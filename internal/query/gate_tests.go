@@ -49,9 +49,7 @@ type GateFinding struct {
 
 func judgeTests(ctx context.Context, reader archive.Reader, attempts []attempt.Summary) ([]GateTest, error) {
 	histories := map[[3]string][]attempt.Summary{}
-	troubledRuns := map[string]bool{}
 	for _, a := range attempts {
-		troubledRuns[a.Run] = troubledRuns[a.Run] || a.Outcome == attempt.Failed
 		key := [3]string{string(a.Kind), cmp.Or(a.Test.ID, a.ID), a.Test.Variant}
 		histories[key] = append(histories[key], a)
 	}
@@ -60,7 +58,7 @@ func judgeTests(ctx context.Context, reader archive.Reader, attempts []attempt.S
 	for _, history := range histories {
 		test, latest := judgeTest(history)
 		if len(latest.Fired) > 0 || test.Status == StatusFailed || test.Status == StatusInfrastructure ||
-			test.Status == StatusSkipped && troubledRuns[latest.Run] {
+			test.Status == StatusSkipped && !latest.Test.AskedToSkip() {
 			index[latest.ID], toRead = len(tests), append(toRead, latest)
 		}
 		tests = append(tests, test)
@@ -108,11 +106,9 @@ func isInfrastructure(cause *attempt.Cause) bool {
 	return cause != nil && cause.Kind == attempt.CauseInfrastructure
 }
 
-// heldBack recognises a test that Playwright left out after a failure in its serial group or its beforeAll hook.
-// A skip that was asked for has an annotation.
+// heldBack recognises a test that Playwright meant to run, and left out because of a failure or an interruption.
 func heldBack(r *attempt.Record) bool {
-	return r.Outcome == attempt.Skipped && r.Environment.Playwright != "" &&
-		!slices.ContainsFunc(r.Test.Annotations, func(a attempt.Annotation) bool { return a.Type == "skip" || a.Type == "fixme" })
+	return r.Outcome == attempt.Skipped && r.Environment.Playwright != "" && !r.Test.AskedToSkip()
 }
 
 func (t *GateTest) addDetail(r *attempt.Record) {

@@ -179,14 +179,13 @@ func outcomeOf(t *trace.Trace, test attempt.Test) attempt.Outcome {
 		return attempt.Unknown
 	}
 	failed := len(t.Errors) > 0 || !t.FromRunner && slices.ContainsFunc(t.Steps, func(step *trace.Step) bool { return step.Error != "" })
-	skipped := slices.ContainsFunc(test.Annotations, func(a attempt.Annotation) bool { return a.Type == "skip" || a.Type == "fixme" })
 	timedOut := slices.ContainsFunc(t.Errors, func(message string) bool { return strings.HasPrefix(message, "Test timeout of") })
 	switch {
 	case failed && (!test.ExpectedToFail || timedOut):
 		return attempt.Failed
 	case !t.Complete || !t.FromRunner:
 		return attempt.Unknown
-	case skipped:
+	case test.AskedToSkip():
 		return attempt.Skipped
 	case test.ExpectedToFail && !failed:
 		return attempt.Failed

@@ -224,6 +224,27 @@ func TestExecGate(t *testing.T) {
 	testkit.Contains(t, u.Expect(3, "exec", "--build", "b1", "--gate", "--", "false").Stderr, "no failed test explains")
 }
 
+func TestTheGateMissesTestsThatNeverBegan(t *testing.T) {
+	u := newSuite(t, testkit.PlaywrightTest)
+	u.Write("tests/api/late.spec.js", `const { test, expect } = require('@playwright/test');
+		test('first', () => expect(process.env.FIXED).toBeTruthy());
+		test('second', () => {});
+		test.skip('third', () => {});`)
+	suite := []string{"exec", "--build", "b1", "--gate", "--", "node_modules/.bin/playwright", "test", "late", "--project", "api"}
+	u.Expect(1, append(suite, "--max-failures", "1")...)
+	want := each(stored(u), func(r attempt.Record) string { return tale(r.Manifest) })
+	same(t, "attempts", want, "api/late.spec.js › first [api] #0 failed", "api/late.spec.js › second [api] #0 skipped", "api/late.spec.js › third [api] #0 skipped")
+	for _, report := range []string{"out/report.json", "out/blob", "out/junit.xml"} {
+		same(t, report, each(importing(withEmptyStore(t, u), 0, report), func(one imported) string { return tale(one.Manifest) }), want...)
+		importing(u, 0, report)
+	}
+	equal(t, "attempts after importing them again", len(stored(u)), 3)
+
+	u.Env = append(u.Env, "FIXED=1")
+	testkit.Contains(t, u.Expect(3, append(suite, "--grep", "first")...).Stderr, "no outcome came from 1 test")
+	u.Expect(0, append(suite, "--grep", "second")...)
+}
+
 func TestExecDoesNotWaitForAServerThatTheCommandLeaves(t *testing.T) {
 	u := testkit.NewUser(t)
 	run := u.Expect(0, "exec", "--", "sh", "-c", "(until [ -e done ] || [ ! -d \"$PWD\" ]; do sleep 1; done) & seq 100000")

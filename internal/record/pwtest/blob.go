@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,18 +73,33 @@ type blob struct {
 	tests          map[string]result
 	results        map[string]*result
 	order          []*result
+	begunTests     map[string]bool
 }
 
 func readBlobReport(file *source.File, scope *source.Scope) ([]source.Attempt, error) {
-	b := blob{tests: map[string]result{}, results: map[string]*result{}}
+	b := blob{tests: map[string]result{}, results: map[string]*result{}, begunTests: map[string]bool{}}
 	err := decodeReport(file, b.replay)
 	var attempts []source.Attempt
-	for _, r := range b.order {
+	for _, r := range b.all(err == nil) {
 		a := r.attempt("blob", func(reference string) (string, error) { return scope.Find(file, reference) })
 		a.Input.Build = b.build
 		attempts = append(attempts, a)
 	}
 	return attempts, err
+}
+
+// all lists the attempts. Only a whole report shows that a test never began.
+func (b *blob) all(whole bool) []result {
+	var begun, neverBegun []result
+	for _, r := range b.order {
+		begun = append(begun, *r)
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.tests)) {
+		if whole && !b.begunTests[id] {
+			neverBegun = append(neverBegun, b.tests[id])
+		}
+	}
+	return withNeverBegun(begun, neverBegun)
 }
 
 func (b *blob) replay(decoder *json.Decoder) error {
@@ -119,6 +135,7 @@ func (b *blob) apply(event *blobEvent) error {
 		if !ok {
 			return fmt.Errorf("test %s begins, but no project lists it", p.TestID)
 		}
+		b.begunTests[p.TestID] = true
 		begun.Retry, begun.Start = p.Result.Retry, time.UnixMilli(int64(p.Result.StartTime))
 		b.results[p.Result.ID], b.order = &begun, append(b.order, &begun)
 	case r == nil:

@@ -87,19 +87,21 @@ func readJSONReport(file *source.File, scope *source.Scope) ([]source.Attempt, e
 	}
 	build := buildIn(report.Config.Metadata)
 	find := func(reference string) (string, error) { return scope.Find(file, reference) }
-	var attempts []source.Attempt
+	var found jsonResults
 	for _, suite := range report.Suites {
-		for _, r := range suite.results(suite.File, nil) {
-			r.Shard, r.Version = report.Config.Shard, report.Config.Version
-			if i := slices.IndexFunc(report.Config.Projects, func(p jsonProject) bool { return p.Name == r.Project }); i >= 0 {
-				project := report.Config.Projects[i]
-				r.TestDir = strings.TrimPrefix(record.Slashed(project.TestDir), record.Slashed(report.Config.RootDir)+"/")
-				r.adoptStrayTrace(project.OutputDir, find)
-			}
-			a := r.attempt("json", find)
-			a.Input.Build = build
-			attempts = append(attempts, a)
+		found.add(suite, suite.File, nil)
+	}
+	var attempts []source.Attempt
+	for _, r := range withNeverBegun(found.begun, found.neverBegun) {
+		r.Shard, r.Version = report.Config.Shard, report.Config.Version
+		if i := slices.IndexFunc(report.Config.Projects, func(p jsonProject) bool { return p.Name == r.Project }); i >= 0 {
+			project := report.Config.Projects[i]
+			r.TestDir = strings.TrimPrefix(record.Slashed(project.TestDir), record.Slashed(report.Config.RootDir)+"/")
+			r.adoptStrayTrace(project.OutputDir, find)
 		}
+		a := r.attempt("json", find)
+		a.Input.Build = build
+		attempts = append(attempts, a)
 	}
 	if len(attempts) == 0 && len(report.Errors) > 0 {
 		reason, _, _ := strings.Cut(report.Errors[0].Message, "\n")
@@ -115,21 +117,26 @@ func buildIn(raw json.RawMessage) string {
 	return m.build()
 }
 
-func (s jsonSuite) results(file string, groups []string) []result {
-	var results []result
+type jsonResults struct{ begun, neverBegun []result }
+
+func (all *jsonResults) add(s jsonSuite, file string, groups []string) {
 	for _, spec := range s.Specs {
 		for _, test := range spec.Tests {
-			results = append(results, test.results(result{File: file, Line: spec.Line, Titles: append(slices.Clone(groups), spec.Title)})...)
+			common := result{
+				File: file, Line: spec.Line, Titles: append(slices.Clone(groups), spec.Title),
+				Project: test.ProjectName, Expected: test.ExpectedStatus, Annotations: test.Annotations,
+			}
+			if all.begun = append(all.begun, test.results(common)...); len(test.Results) == 0 {
+				all.neverBegun = append(all.neverBegun, common)
+			}
 		}
 	}
 	for _, suite := range s.Suites {
-		results = append(results, suite.results(file, append(slices.Clone(groups), suite.Title))...)
+		all.add(suite, file, append(slices.Clone(groups), suite.Title))
 	}
-	return results
 }
 
 func (t jsonTest) results(common result) []result {
-	common.Project, common.Expected, common.Annotations = t.ProjectName, t.ExpectedStatus, t.Annotations
 	var results []result
 	for _, given := range t.Results {
 		r := common

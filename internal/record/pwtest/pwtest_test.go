@@ -56,3 +56,11 @@ func TestAStatusThatPlaywrightDoesNotUseIsNoVerdict(t *testing.T) {
 		testkit.Contains(t, in.Gaps[0], r.Status)
 	}
 }
+
+func TestATestExpectedToBeSkippedWasAskedToBe(t *testing.T) {
+	for expected, want := range map[string]bool{"skipped": true, "passed": false} {
+		if got := (&result{Status: "skipped", Expected: expected}).test().AskedToSkip(); got != want {
+			t.Errorf("expected to be %s: asked to skip is %v", expected, got)
+		}
+	}
+}

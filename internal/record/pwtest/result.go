@@ -74,6 +74,9 @@ func (r *result) test() attempt.Test {
 		Groups: titles, File: r.fileInProject(), Line: r.Line, Variant: r.Project, Retry: r.Retry,
 		ExpectedToFail: r.Expected == "failed", Annotations: r.Annotations,
 	}
+	if r.Expected == "skipped" && !test.AskedToSkip() {
+		test.Annotations = append(slices.Clone(test.Annotations), attempt.Annotation{Type: "skip"})
+	}
 	if len(r.Titles) > 0 {
 		test.Title = r.Titles[len(r.Titles)-1]
 	}
@@ -104,6 +107,20 @@ func (r *result) outcome() attempt.Outcome {
 		return attempt.Passed
 	}
 	return attempt.Failed
+}
+
+// withNeverBegun adds the tests that a stopped run did not reach, as skipped, so that the gate misses them.
+// They get the start of the first test, which every source agrees on. A run that began none was only a listing.
+func withNeverBegun(begun, neverBegun []result) []result {
+	if len(begun) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(begun, func(a, b result) int { return a.Start.Compare(b.Start) })
+	for _, r := range neverBegun {
+		r.Status, r.Start = "skipped", first.Start
+		begun = append(begun, r)
+	}
+	return begun
 }
 
 // attempt converts the result. find turns the path of an attachment into one that may be read.

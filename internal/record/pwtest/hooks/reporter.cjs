@@ -6,6 +6,7 @@ const spool = require('./spool.cjs');
 
 /**
  * @typedef {import('@playwright/test/reporter').FullConfig} FullConfig
+ * @typedef {import('@playwright/test/reporter').Suite} Suite
  * @typedef {import('@playwright/test/reporter').TestCase} TestCase
  * @typedef {import('@playwright/test/reporter').TestResult} TestResult
  * @typedef {import('./spool.cjs').Plan} Plan
@@ -51,7 +52,7 @@ function turnOnCapture(config) {
 /**
  * @param {FullConfig} config
  * @param {TestCase} test
- * @param {TestResult} result
+ * @param {Pick<TestResult, 'retry' | 'startTime'>} result
  */
 function describe(config, test, result) {
   const [, project, file, ...titles] = test.titlePath();
@@ -79,7 +80,7 @@ class EvidenceReporter {
   constructor(options) {
     // Listing tests and merging reports run none.
     this.idle = options?._mode === 'list' || options?._mode === 'merge';
-    /** @type {{config: FullConfig, plan: Plan} | undefined} */
+    /** @type {{config: FullConfig, suite: Suite, plan: Plan} | undefined} */
     this.run = undefined;
   }
 
@@ -87,9 +88,12 @@ class EvidenceReporter {
     return false;
   }
 
-  /** @param {FullConfig} config */
-  onBegin(config) {
-    if (!this.idle) this.run = spool.guarded(() => ({ config, plan: turnOnCapture(config) }));
+  /**
+   * @param {FullConfig} config
+   * @param {Suite} suite
+   */
+  onBegin(config, suite) {
+    if (!this.idle) this.run = spool.guarded(() => ({ config, suite, plan: turnOnCapture(config) }));
   }
 
   /**
@@ -123,10 +127,19 @@ class EvidenceReporter {
     });
   }
 
+  /** Tells of the tests that never began, as withNeverBegun does for reports. */
+  onEnd() {
+    const tests = this.run?.suite.allTests() ?? [];
+    const [startTime] = tests.flatMap(test => test.results.map(result => result.startTime)).sort((a, b) => a.getTime() - b.getTime());
+    for (const test of tests) {
+      if (startTime && test.results.length === 0) this.tell(test, { retry: 0, startTime }, () => ({ status: 'skipped' }));
+    }
+  }
+
   /**
    * Adds an event to the spool. One with a status ends its attempt.
    * @param {TestCase} test
-   * @param {TestResult} result
+   * @param {Pick<TestResult, 'retry' | 'startTime'>} result
    * @param {(folder: string, plan: Plan) => object} details
    */
   tell(test, result, details) {
@@ -150,7 +163,7 @@ function alongside(file) {
   return function (options) {
     const both = new Displaced(options);
     const ours = /** @type {any} */ (new EvidenceReporter(options));
-    for (const event of ['onBegin', 'onTestBegin', 'onTestEnd']) {
+    for (const event of ['onBegin', 'onTestBegin', 'onTestEnd', 'onEnd']) {
       const theirs = both[event]?.bind(both);
       both[event] = (/** @type {unknown[]} */ ...args) => {
         ours[event](...args);
