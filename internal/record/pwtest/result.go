@@ -110,14 +110,15 @@ func (r *result) outcome() attempt.Outcome {
 }
 
 // withNeverBegun adds the tests that a stopped run did not reach, as skipped, so that the gate misses them.
-// They get the start of the first test, which every source agrees on. A run that began none was only a listing.
+// They are dated just before the first test: every source agrees on that time, and lists put them below what ran.
+// A run that began no test was only a listing.
 func withNeverBegun(begun, neverBegun []result) []result {
 	if len(begun) == 0 {
 		return nil
 	}
 	first := slices.MinFunc(begun, func(a, b result) int { return a.Start.Compare(b.Start) })
 	for _, r := range neverBegun {
-		r.Status, r.Start = "skipped", first.Start
+		r.Status, r.Start = "skipped", first.Start.Add(-time.Millisecond)
 		begun = append(begun, r)
 	}
 	return begun

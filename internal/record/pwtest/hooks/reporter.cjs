@@ -130,9 +130,9 @@ class EvidenceReporter {
   /** Tells of the tests that never began, as withNeverBegun does for reports. */
   onEnd() {
     const tests = this.run?.suite.allTests() ?? [];
-    const [startTime] = tests.flatMap(test => test.results.map(result => result.startTime)).sort((a, b) => a.getTime() - b.getTime());
+    const [first] = tests.flatMap(test => test.results.map(result => result.startTime.getTime())).sort((a, b) => a - b);
     for (const test of tests) {
-      if (startTime && test.results.length === 0) this.tell(test, { retry: 0, startTime }, () => ({ status: 'skipped' }));
+      if (first && test.results.length === 0) this.tell(test, { retry: 0, startTime: new Date(first - 1) }, () => ({ status: 'skipped' }));
     }
   }
 
