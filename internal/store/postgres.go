@@ -141,12 +141,12 @@ func (db *postgresIndex) Dialect() Dialect {
 }
 
 // Shrink leaves free space to autovacuum. A purge removes the dead rows that held an attempt's words,
-// but cannot reach the write-ahead log or backups, as docs/server.md says.
+// but cannot reach the write-ahead log or backups, as docs/backup.md says.
 func (db *postgresIndex) Shrink(ctx context.Context, purge bool) error {
 	if !purge {
 		return nil
 	}
-	_, err := db.writers.ExecContext(ctx, "VACUUM attempts, tests, builds")
+	_, err := db.writers.ExecContext(ctx, "VACUUM attempts, tests, builds, checks, results")
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"evidence/internal/archive"
@@ -112,6 +113,23 @@ func testDeletePurges(r *rig) {
 	}
 	r.loseIndex()
 	r.equal("attempts after a rebuild", len(r.ids(r.shop, archive.Filter{})), len(kept))
+}
+
+// testDeleteFindsCopies has two writers store one secret at once, so that each has a copy of its own.
+func testDeleteFindsCopies(r *rig) {
+	const secret = "made-up-secret"
+	leak := bundle.FromBytes("leak.txt", []byte(secret))
+	expired, deleted := Traced("sorts", 0, leak), Traced("pays", 0, leak)
+	meanwhile := sync.OnceFunc(func() { Put(r, r.shop, deleted) })
+	Put(r, r.open(hooked{Objects: r.objects, put: func(write func() error) error {
+		meanwhile()
+		return write()
+	}}).Project("shop"), expired)
+	r.must(r.shop.Expire(r.Context(), expired.ID, expiry, []string{"test.trace"}))
+	r.equal("copies before", r.holding(secret), 2)
+	r.must(r.shop.Delete(r.Context(), deleted.ID))
+	r.equal("copies after", r.holding(secret), 0)
+	r.whole()
 }
 
 // holding counts the objects from which text can be decoded.

@@ -41,6 +41,7 @@ func Run(t *testing.T, backend Backend) {
 		{"a held attempt does not pin expired ones", testHeldAttempt},
 		{"reading costs the same however long the history", testBoundedReads},
 		{"delete leaves no byte behind", testDeletePurges},
+		{"delete removes a second copy too", testDeleteFindsCopies},
 		{"a reader follows a sweep", testReaderAcrossSweep},
 		{"a writer paused across a sweep", testPausedWriter},
 		{"eight writers beside a sweep", testWritersBesideSweep},
