@@ -112,6 +112,9 @@ func (s *Store) condemn(ctx context.Context, tx *sql.Tx, row attemptRow) error {
 // finishMaintenance removes or rewrites the retiring packs. What needs no free space comes first.
 func (s *Store) finishMaintenance(ctx context.Context, purge bool) (*Collected, error) {
 	collected := &Collected{}
+	if err := s.abandonWrittenRecords(ctx); err != nil {
+		return nil, err
+	}
 	if err := s.removeGarbage(ctx); err != nil {
 		return nil, err
 	}
@@ -122,6 +125,27 @@ func (s *Store) finishMaintenance(ctx context.Context, purge bool) (*Collected, 
 		return nil, err
 	}
 	return collected, explain(s.db.Shrink(ctx, purge))
+}
+
+// abandonWrittenRecords gives up on the records that are written but not committed, whose writers are dead or a moment from
+// their commit. One that outlived the content it meant to reuse would come back as a damaged attempt, were the index lost.
+func (s *Store) abandonWrittenRecords(ctx context.Context) error {
+	records, err := selectColumn[string](ctx, s.db.Pool(), "SELECT object FROM loose WHERE state = $1 AND object LIKE $2", looseWriting, recordFolder+"/%")
+	if err != nil {
+		return err
+	}
+	if records, err = s.existing(ctx, records); err != nil {
+		return err
+	}
+	for _, object := range records {
+		err := s.write(ctx, func(tx *sql.Tx) error {
+			return execAll(ctx, tx, []any{looseAbandoned, looseWriting, object}, "UPDATE loose SET state = $1 WHERE state = $2 AND object = $3")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeGarbage removes the loose objects that can no longer be committed.

@@ -126,22 +126,25 @@ func testRebuildAfterCrash(r *rig) {
 	r.whole(s)
 }
 
-func testOrphanedPack(r *rig) {
+// testKilledWriter stops a writer for good between its record and its commit.
+func testKilledWriter(r *rig) {
 	first, next := r.putRuns("sorts", 1)[0], Traced("sorts", 1)
-	killed := r.open(hooked{Objects: r.objects, put: func(write func() error) error {
+	writes := 0
+	_, err := r.open(hooked{Objects: r.objects, put: func(write func() error) error {
 		r.must(write())
+		if writes++; writes < 2 {
+			return nil
+		}
+		r.expire(first)
+		r.collect()
+		r.loseIndex()
+		r.equal("attempts", r.store.Rebuilt.Attempts, 1)
+		r.whole()
+		r.collect()
+		r.equal("packs", r.list("packs"), []string(nil))
 		return errNotSent
-	}, noDelete: true})
-	base := r.list("packs")[0]
-	_, err := killed.Project("shop").Put(r.Context(), next.Manifest, next.Content)
+	}}).Project("shop").Put(r.Context(), next.Manifest, next.Content)
 	r.is(err, errNotSent)
-	r.must(r.shop.Forget(r.Context(), first.ID))
-	r.overwrite(base, nil) // as a sweep would
-
-	r.loseIndex()
-	r.whole()
-	r.collect()
-	r.equal("packs", r.list("packs"), []string(nil))
 }
 
 // testStaleIndex goes back to an index that missed an attempt, as restoring a backup does.

@@ -50,7 +50,7 @@ func Run(t *testing.T, backend Backend) {
 		{"a new attempt does not build on damage", testNoBuildingOnDamage},
 		{"a lost index is rebuilt", testRebuild},
 		{"a rebuild merges what a crash left", testRebuildAfterCrash},
-		{"a killed writer's pack is no damage once its base is gone", testOrphanedPack},
+		{"what a killed writer left is no damage once its base is gone", testKilledWriter},
 		{"an index that is behind removes nothing", testStaleIndex},
 		{"what an unreadable record needs is not removed", testUnreadableRecord},
 		{"a write that lands late is swept", testLateWrite},
