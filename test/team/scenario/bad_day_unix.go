@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -99,10 +100,17 @@ func (d *day) await(ctx context.Context, acknowledgements int) {
 func (d *day) work(ctx context.Context) error {
 	sweeping, stop := context.WithCancel(ctx)
 	var sweeps errgroup.Group
-	sweeps.Go(func() error { return d.sweep(sweeping) })
+	expiring, began := context.WithCancel(ctx)
+	sweeps.Go(func() error {
+		defer began()
+		return d.sweep(sweeping, began)
+	})
 	pushes, ctx := errgroup.WithContext(ctx)
 	pushes.SetLimit(pushers)
 	for n := range d.Attempts {
+		if n == d.Attempts-pushers {
+			<-expiring.Done() // on a quick day, the pushers could finish before any sweep gets through
+		}
 		pushes.Go(func() error { return d.push(ctx, n) })
 	}
 	err := pushes.Wait()
@@ -132,9 +140,12 @@ func (d *day) push(ctx context.Context, n int) error {
 	}
 }
 
-func (d *day) sweep(ctx context.Context) error {
+func (d *day) sweep(ctx context.Context, expired func()) error {
 	for turn := 0; ctx.Err() == nil; turn++ {
-		_, err := d.clients[turn%2].Sweep(ctx, time.Time{}, false)
+		report, err := d.clients[turn%2].Sweep(ctx, time.Time{}, false)
+		if err == nil && slices.ContainsFunc(report.Decisions, func(item retention.Item) bool { return item.Expired }) {
+			expired()
+		}
 		if err != nil && ctx.Err() == nil && !errors.Is(err, remote.ErrAway) {
 			return fmt.Errorf("sweep: %w", err)
 		}
