@@ -56,6 +56,11 @@ func (a *app) reportImport(result importer.Result, options importer.Options) err
 		if one.Added {
 			added++
 		}
+		if one.Expired != nil {
+			id := attempt.ShortID(one.ID)
+			a.warn(problem.New(problem.No, "the files of attempt %s have expired, and were not stored again", id).
+				WithHint("to keep them anew, `evidence delete %s` and import it again", id))
+		}
 	}
 	err := a.emit(result.Attempts, func() {
 		if len(manifests) == 0 {

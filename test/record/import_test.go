@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"evidence/internal/attempt"
 	"evidence/internal/testkit"
@@ -36,6 +37,14 @@ func TestImportStoresOnceAndRefusesAnotherBuild(t *testing.T) {
 	testkit.Contains(t, refused.Stderr, "1.66.1-test.zip", `another build: "b1", not "b2"`)
 	equal(t, "attempts", len(stored(u)), 1)
 	equal(t, "id in another store", importing(withEmptyStore(t, u), 0, sample(failingTrace))[0].ID, first.ID)
+}
+
+func TestImportSaysWhenWhatItStoredBeforeHasExpired(t *testing.T) {
+	u := testkit.NewUser(t)
+	importing(u, 0, sample(failingTrace))
+	equal(t, "notes", u.Expect(0, "import", sample(failingTrace)).Stderr, "")
+	u.Expect(0, "gc", "--as-of", time.Now().AddDate(0, 2, 0).Format(time.DateOnly), "--yes")
+	testkit.Contains(t, u.Expect(0, "import", sample(failingTrace)).Stderr, "have expired", "evidence delete")
 }
 
 func TestImportNeverGuessesTheBuild(t *testing.T) {

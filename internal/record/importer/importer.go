@@ -40,6 +40,8 @@ type Imported struct {
 	*attempt.Manifest
 	// Added is false for an attempt that was there before.
 	Added bool `json:"added"`
+	// Expired is set if its files have gone since. Importing does not bring them back.
+	Expired *attempt.Expiry `json:"expired,omitempty"`
 }
 
 // Result says what came of an import. One file's error does not stop the others.
@@ -71,7 +73,7 @@ func Import(ctx context.Context, recorder *record.Recorder, paths []string, opti
 		// By title, not by id: two sources may not agree on a test's id until the first account of it is stored.
 		queue.Go(in.Test.Title, func() {
 			if ctx.Err() == nil {
-				imported[i].Manifest, imported[i].Added, errs[i] = f.Record(ctx, recorder)
+				imported[i], errs[i] = importOne(ctx, recorder, f)
 			}
 		})
 	}
@@ -95,6 +97,19 @@ func Import(ctx context.Context, recorder *record.Recorder, paths []string, opti
 		result.Errors = append(result.Errors, context.Cause(ctx))
 	}
 	return result
+}
+
+func importOne(ctx context.Context, recorder *record.Recorder, f found) (Imported, error) {
+	manifest, added, err := f.Record(ctx, recorder)
+	one := Imported{Manifest: manifest, Added: added}
+	if err != nil || added {
+		return one, err
+	}
+	stored, err := recorder.Archive().Attempt(ctx, manifest.ID)
+	if err == nil {
+		one.Expired = stored.Expired
+	}
+	return one, err
 }
 
 // describe applies what the user says of a trace.
