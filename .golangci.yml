@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-serial-runners: true
+  build-tags: [bench, soak]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, gocognit, misspell, nolintlint, revive, unconvert]

@@ -55,7 +55,8 @@ func TestStoreOnADiskThatFills(t *testing.T) {
 			t.Fatalf("%d attempts were acknowledged, and the store has %d", stored, report.Attempts)
 		}
 	}
-	for importOne().Code == 0 {
+	for full := false; !full; {
+		full = importOne().Code != 0
 	}
 	whole()
 
