@@ -44,6 +44,16 @@ func TestWithNoTraceOnlyTheMessageCanTell(t *testing.T) {
 	}
 }
 
+func TestAnAssertionOfATestWithNoBrowserIsTheTests(t *testing.T) {
+	const message = "Error: expect(received).toBe(expected)"
+	for whole, want := range map[bool]attempt.CauseKind{true: "test", false: "unknown"} {
+		traced := &trace.Trace{Complete: whole, Steps: []*trace.Step{{N: 1, Action: "expect.toBe", Assertion: true, Error: message}}}
+		if got := Decide(config.Site{}, failed("adds", message), traced); got.Kind != want {
+			t.Errorf("a trace that is whole=%v: %+v, want %s", whole, got, want)
+		}
+	}
+}
+
 func TestOnlyAFailureHasACause(t *testing.T) {
 	for _, outcome := range []attempt.Outcome{attempt.Passed, attempt.Skipped, attempt.Interrupted, attempt.Unknown} {
 		if got := Decide(config.Site{}, &attempt.Manifest{Outcome: outcome, Errors: []string{"Page crashed"}}, nil); got != nil {

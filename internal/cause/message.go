@@ -150,10 +150,12 @@ func (i *inquiry) fromConnectionError() (verdict, bool) {
 func (i *inquiry) withoutNetworkLog() (verdict, bool) {
 	const doubt = "no network log shows whether the site was reachable"
 	head := headline(i.message)
+	// A trace that was cut short may have lost its calls to the browser.
+	noBrowser := len(i.trace.Steps) == 0 || i.trace.Complete && !slices.ContainsFunc(i.trace.Steps, func(s *trace.Step) bool { return s.Call != nil })
 	switch {
 	case i.networkRecorded():
 		return verdict{}, false
-	case len(i.trace.Steps) == 0 && (isAssertion.MatchString(head) || i.n > 0) && !mentionsOutage.MatchString(i.message):
+	case noBrowser && (isAssertion.MatchString(head) || i.n > 0) && !mentionsOutage.MatchString(i.message):
 		return i.plainly(attempt.CauseTest, doubt), true
 	}
 	return i.plainly(attempt.CauseUnknown, doubt), true
