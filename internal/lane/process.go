@@ -3,9 +3,12 @@ package lane
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -87,7 +90,10 @@ func (p *process) over() bool { return closed(p.exited) && closed(p.drained) }
 
 func (p *process) stop() {
 	defer p.lifeline.Close()
-	terminateGroup(p.cmd.Process.Pid)
+	groups := groupsUnder(p.cmd.Process.Pid)
+	for _, group := range groups {
+		terminateGroup(group)
+	}
 	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
 	defer cancel()
 	for _, event := range []chan struct{}{p.exited, p.drained} {
@@ -96,8 +102,34 @@ func (p *process) stop() {
 		case <-grace.Done():
 		}
 	}
-	killGroup(p.cmd.Process.Pid)
+	for _, group := range groups {
+		killGroup(group)
+	}
 	<-p.exited
+}
+
+// groupsUnder lists a process group and those that its members' children have made, as task runners and browsers do.
+func groupsUnder(group int) []int {
+	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=").Output() // without ps, only the first is known
+	type row struct{ pid, parent, group int }
+	var rows []row
+	groupOf := map[int]int{}
+	for line := range strings.Lines(string(table)) {
+		var r row
+		if _, err := fmt.Sscan(line, &r.pid, &r.parent, &r.group); err == nil {
+			rows, groupOf[r.pid] = append(rows, r), r.group
+		}
+	}
+	groups := []int{group}
+	for i := 0; i < len(groups); i++ {
+		for _, r := range rows {
+			// A group that is named after the child itself cannot be another's, such as ours.
+			if groupOf[r.parent] == groups[i] && r.group == r.pid && !slices.Contains(groups, r.group) {
+				groups = append(groups, r.group)
+			}
+		}
+	}
+	return groups
 }
 
 func stopAll(processes []*process) {
