@@ -75,7 +75,11 @@ func (w *transcriber) waitOrScript(call *trace.Call) (step flow.Step, err error)
 	selector := call.Text("selector")
 	switch {
 	case call.Title == titleEvaluate && call.Method == "waitForSelector" && call.Error == "":
-		return step, doubtful("Playwright does not record the script that it ran on the element")
+		const reason = "Playwright does not record the script that it ran on the element"
+		if w.byAgent && w.leftNoTrace(call) {
+			return step, harmless(reason + ", and the page stayed as it was")
+		}
+		return step, doubtful(reason)
 	case call.Method == "waitForTimeout":
 		return waitFor(cmp.Or(millis(call, "waitTimeout"), millis(call, "timeout"))), nil
 	case call.Method == "waitForFunction":

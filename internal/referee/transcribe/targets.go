@@ -11,7 +11,10 @@ import (
 	"evidence/internal/trace"
 )
 
-const first = " >> nth=0"
+const (
+	first      = " >> nth=0"
+	targetMark = "__playwright_target__"
+)
 
 var (
 	description = regexp.MustCompile(` >> internal:describe="(?:\\.|[^"\\])*"`)
@@ -112,7 +115,7 @@ func (m *marks) Open(tag string, attributes []trace.Attribute) {
 	path := fmt.Sprintf("%s/*[local-name()=%q][%d]", parent.path, strings.ToLower(tag), parent.children[tag])
 	m.open = append(m.open, openElement{path, map[string]int{}})
 	isMark := func(a trace.Attribute) bool {
-		return a.Name == "__playwright_target__" && (a.Value == "" || a.Value == m.callID)
+		return a.Name == targetMark && (a.Value == "" || a.Value == m.callID)
 	}
 	if !slices.ContainsFunc(attributes, isMark) {
 		return
