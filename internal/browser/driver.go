@@ -74,7 +74,8 @@ func Launch(driver *playwright.Playwright, configured string) (playwright.Browse
 	if err != nil {
 		return nil, err
 	}
-	chromium, err := driver.Chromium.Launch(playwright.BrowserTypeLaunchOptions{Args: QuietArgs, ExecutablePath: &path})
+	// Ctrl-C reaches the driver too, which would close the browser before its trace is saved.
+	chromium, err := driver.Chromium.Launch(playwright.BrowserTypeLaunchOptions{Args: QuietArgs, ExecutablePath: &path, HandleSIGINT: new(false)})
 	if err != nil {
 		return nil, errLaunch(err)
 	}
