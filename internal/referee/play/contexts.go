@@ -31,6 +31,7 @@ func (p *player) begin() error {
 	if page == nil {
 		return p.openContext(p.stage.StorageState)
 	}
+	fillOptions(page.Context())
 	p.adopt(page)
 	p.turnTo(page)
 	if size := p.flow.Viewport; size.Width > 0 && size.Height > 0 {
@@ -39,6 +40,13 @@ func (p *player) begin() error {
 		}
 	}
 	return p.watch(page.Context())
+}
+
+// fillOptions mends a context that another client made. playwright-go leaves its options nil, and reads them for routes and URL checks.
+func fillOptions(shared playwright.BrowserContext) {
+	if field := reflect.ValueOf(shared).Elem().FieldByName("options"); field.IsNil() {
+		*(**playwright.BrowserNewContextOptions)(field.Addr().UnsafePointer()) = &playwright.BrowserNewContextOptions{}
+	}
 }
 
 func (p *player) openContext(storageState string) error {
