@@ -40,14 +40,6 @@ func (p *Plan) typesPassword() bool {
 	return slices.ContainsFunc(p.Secrets, func(s Secret) bool { return s.Required && len(s.Steps) > 0 })
 }
 
-// holdsAnywhere reports whether a step also succeeds on a page that lacks its target.
-func holdsAnywhere(step *flow.Step) bool {
-	if check := step.Check; check != nil {
-		return check.Not || check.Name == "hidden" || check.Name == "count" && check.Number == 0
-	}
-	return step.State == "hidden" || step.State == "detached"
-}
-
 func asksForPassword(snapshot *trace.Snapshot, in *trace.Trace) bool {
 	shown := pageFrom(snapshot, in)
 	if shown == nil {

@@ -87,7 +87,7 @@ func (p *Plan) judgeStep(t *take) (verdict, reason string) {
 	}
 	step, name := &t.flow.Steps[t.at], p.Failure.where()
 	astray := p.astray(t, t.at)
-	if t.played.Failed < 0 && astray != "" && holdsAnywhere(step) {
+	if t.played.Failed < 0 && astray != "" && step.ExpectsAbsence() {
 		return Inconclusive, name + " passed, but " + astray
 	} else if t.played.Failed < 0 {
 		return NotReproduced, name + " passed this time"

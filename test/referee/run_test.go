@@ -1,11 +1,14 @@
 package referee_test
 
 import (
+	"fmt"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"evidence/internal/attempt"
 	"evidence/internal/referee"
@@ -57,6 +60,17 @@ func TestAFlowWithAnAppIDGoesToMaestro(t *testing.T) {
 	u := testkit.NewUser(t)
 	u.Write("login.yaml", "\ufeffappId: com.example.shop\r\n---\r\n- launchApp\r\n")
 	testkit.Contains(t, u.Expect(3, "run", "login.yaml").Stderr, "lane")
+}
+
+func TestACheckForAbsenceWaitsForTheAnswer(t *testing.T) {
+	t.Parallel()
+	u, site := testkit.NewUser(t), newSite(t)
+	site.stock.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(time.Second)
+		fmt.Fprint(w, "sold out")
+	})))
+	u.Write("flow.yaml", "url: "+site.URL+"\nsteps: [{click: '#load'}, {expect: {target: text=sold out, hidden: true, timeout: 200ms}}]")
+	testkit.Contains(t, testkit.JSON[referee.RunResult](u, 1, "run", "flow.yaml").Failure, "sold out")
 }
 
 const failingFlow = `steps:
@@ -118,7 +132,8 @@ func TestRunUsesTheLanesBrowserAndStandardInput(t *testing.T) {
 	u.Expect(0, "up", "--url", site.URL)
 	t.Cleanup(func() { u.Run("release") })
 	piped := u.Command("run", "-")
-	piped.Stdin = strings.NewReader(`steps: [{check: "#agree"}]`)
+	piped.Stdin = strings.NewReader(`mocks: [{url: /api/stock, body: mocked}]
+steps: [{check: "#agree"}, {click: "#load"}, {expect: {target: "#said", text: 200 mocked, url: /}}]`)
 	if out, err := piped.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -178,6 +178,23 @@ func (s *Step) Observes() bool {
 	return s.Action == Expect || s.Action == Wait || s.Action == Screenshot
 }
 
+// ExpectsAbsence reports whether the step looks for something not to be there, which also holds on a page that is not ready, or on the wrong one.
+func (s *Step) ExpectsAbsence() bool {
+	check := s.Check
+	switch {
+	case check == nil:
+		return s.State == "hidden" || s.State == "detached"
+	case check.Not:
+		return slices.Contains([]string{"visible", "attached", "in_viewport", "text", "contains", "url", "title"}, check.Name)
+	}
+	return check.Name == "hidden" || check.Name == "count" && check.Number == 0
+}
+
+// Settles reports whether the step first waits for the page to fall quiet.
+func (s *Step) Settles() bool {
+	return !s.Hurry && (!s.Observes() && s.Action != Dialog || s.Action == Expect && s.ExpectsAbsence())
+}
+
 // TimeoutOf is how long a step may take.
 func (f *Flow) TimeoutOf(s *Step) time.Duration {
 	switch {

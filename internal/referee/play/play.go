@@ -98,11 +98,10 @@ func (p *player) perform(ctx context.Context, result *Result) {
 	p.dialogs.arm(steps)
 	for i := range steps {
 		step := &steps[i]
-		acts := !step.Observes() && step.Action != flow.Dialog
-		if acts && unsettled && !step.Hurry {
+		if unsettled && step.Settles() {
 			p.settle(ctx)
 		}
-		if acts {
+		if !step.Observes() && step.Action != flow.Dialog {
 			p.traffic.mark()
 			unsettled = true
 		}

@@ -36,7 +36,7 @@ func (w *writer) steps() {
 			w.body = append(w.body, fmt.Sprintf("await page.waitForTimeout(%d);", step.Pause.Milliseconds()))
 		}
 		next := slices.IndexFunc(steps[i+1:], func(s flow.Step) bool { return s.Action != flow.Dialog }) + i + 1
-		if next > i && !steps[next].Observes() && !steps[next].Hurry && w.Busy(step) {
+		if next > i && steps[next].Settles() && w.Busy(step) {
 			w.body = append(w.body, w.settle())
 		}
 	}

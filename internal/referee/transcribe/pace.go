@@ -33,8 +33,11 @@ func (w *transcriber) pace() {
 		if source.Stirred > settling && source.Step.Error == "" && (!w.trace.FromRunner || next != w.trace.Ended) {
 			steps[i].Pause = PauseFor(source.Stirred, longestPause)
 		}
-		if !source.Step.Assertion {
+		// A check that failed had waited out its time, so the page had settled.
+		if steps[i].Settles() && (!source.Step.Assertion || source.Step.Error == "") {
 			steps[i].Hurry = previous != nil && overtakes(source.Step, previous)
+		}
+		if !source.Step.Assertion {
 			previous = source.Step
 		}
 	}
@@ -68,7 +71,7 @@ func (w *transcriber) lastStir(step *trace.Step, next time.Time) time.Time {
 	return last
 }
 
-// overtakes reports whether an action came at once, while the page still waited for an answer to the one before.
+// overtakes reports whether a step came at once, while the page still waited for an answer to the action before.
 func overtakes(step, previous *trace.Step) bool {
 	return step.Start.Sub(previous.End) < settling && slices.ContainsFunc(previous.Requests, func(r *trace.Request) bool {
 		return (r.ResourceType == "fetch" || r.ResourceType == "xhr") && !r.API && r.Start.Add(r.Duration).After(step.ActedAt())

@@ -75,6 +75,9 @@ func (w *transcriber) openPage(call *trace.Call) {
 		w.switchTo(sibling)
 	}
 	w.add(flow.Step{Action: flow.NewPage, Isolated: sibling == 0}, Source{})
+	if size := flow.Size(call.Context.Viewport); size.Width > 0 && size != w.Flow.Viewport {
+		w.add(flow.Step{Action: flow.Viewport, Size: size}, Source{})
+	}
 	p.spare = p.open(call.Context)
 	p.current = p.spare
 }

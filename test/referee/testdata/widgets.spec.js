@@ -90,9 +90,9 @@ test('prepares its browser', async ({ page, browser, playwright, baseURL }) => {
   await (await page.$('#target')).dblclick();
   await expect(page.getByRole('status')).toHaveText('double');
   await page.locator('#missing').click({ timeout: 100 }).catch(() => {});
-  const second = await (await browser.newContext()).newPage();
-  await second.goto('/other');
-  await expect(second).toHaveTitle('Other');
+  const second = await (await browser.newContext({ viewport: { width: 400, height: 600 } })).newPage();
+  await second.goto('/');
+  await expect(second.locator('#context')).toHaveText('400 de-DE');
   await page.locator('#far').scrollIntoViewIfNeeded();
   await expect(page.locator('#far')).toBeInViewport();
 });
@@ -111,7 +111,8 @@ test.describe('with a hook that cleans up', () => {
 
   test('waits for an address', async ({ page }) => {
     await page.locator('#missing').click({ timeout: 100 }).catch(() => {});
-    await Promise.all([page.waitForURL('**/other', { timeout: 500 }), page.locator('#target').hover()]);
+    await page.locator('#target').hover();
+    await page.waitForURL('**/other', { timeout: 500 });
   });
 });
 
