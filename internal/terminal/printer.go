@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 )
 
 // Styled is text with a colour of ours.
@@ -74,16 +75,30 @@ func (p *Printer) Table(indent string, rows [][]any) {
 			if c == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[c] = max(widths[c], len([]rune(cell.text)))
+			widths[c] = max(widths[c], columns(cell.text))
 		}
 	}
 	for _, row := range cells {
 		line := indent
 		for c, cell := range row {
-			line += fmt.Sprint(cleaned{cell, p.colour}) + strings.Repeat(" ", widths[c]-len([]rune(cell.text))+2)
+			line += fmt.Sprint(cleaned{cell, p.colour}) + strings.Repeat(" ", widths[c]-columns(cell.text)+2)
 		}
 		fmt.Fprintln(p.w, strings.TrimRight(line, " "))
 	}
+}
+
+// columns is how wide a terminal draws text.
+func columns(text string) (n int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
 }
 
 type cleaned struct {

@@ -16,8 +16,8 @@ func TestArgumentsCannotControlTheTerminal(t *testing.T) {
 
 func TestTableAlignsAndKeepsRowsOnOneLine(t *testing.T) {
 	var out strings.Builder
-	(&Printer{w: &out}).Table("  ", [][]any{{"é", "two\nlines"}, {Green("long"), 7}})
-	if want := "  é     two lines\n  long  7\n"; out.String() != want {
+	(&Printer{w: &out}).Table("  ", [][]any{{"é", "two\nlines"}, {Green("long"), 7}, {"購入", 8}})
+	if want := "  é     two lines\n  long  7\n  購入  8\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
