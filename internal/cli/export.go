@@ -53,6 +53,9 @@ With --zip, or a file name that ends in .zip, write the manifest and all the fil
 			if err != nil {
 				return err
 			}
+			if b.Unredacted {
+				a.notes.Printf("This attempt was stored with its secrets, and the export has them too.\n")
+			}
 			if output == "-" {
 				return write(a.Stdout)
 			}

@@ -41,6 +41,7 @@ A failure that already has an open ticket is added to that one. Running the comm
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the ticket, and do not contact Jira")
 	cmd.Flags().StringVar(&filer.Project, "jira-project", "", "the Jira project's `key` (default jira.project in evidence.yaml)")
 	cmd.Flags().StringVar(&filer.IssueType, "type", "Bug", "the issue `type`")
+	cmd.Flags().BoolVar(&filer.NoRedact, "no-redact", false, "file an attempt that was stored with its secrets")
 	return cmd
 }
 

@@ -9,13 +9,16 @@ import (
 	"evidence/internal/terminal"
 )
 
-// briefSize is in bytes.
-const briefSize = 2048
+const (
+	// briefSize is in bytes.
+	briefSize  = 2048
+	mostListed = 3
+)
 
 // briefText shortens every line alike until the brief fits, so that no kind of fact is crowded out.
 func briefText(b *report.Brief) string {
 	for width := 400; ; width = width * 3 / 4 {
-		if text := briefAtWidth(b, width); len(text) <= briefSize || width < 16 {
+		if text := briefAtWidth(b, width); len(text) <= briefSize || width < 8 {
 			return text
 		}
 	}
@@ -24,8 +27,7 @@ func briefText(b *report.Brief) string {
 func briefAtWidth(b *report.Brief, width int) string {
 	var out strings.Builder
 	list := func(label string, values ...string) {
-		const most = 3
-		for _, value := range values[:min(len(values), most)] {
+		for _, value := range values[:min(len(values), mostListed)] {
 			if value != "" {
 				fmt.Fprintf(&out, "%s: %s\n", label, terminal.Clip(terminal.OneLine(value), width))
 			}
@@ -35,10 +37,13 @@ func briefAtWidth(b *report.Brief, width int) string {
 	list(fmt.Sprintf("%s %s, %s", b.Kind, id, b.Outcome), b.Test.FullName())
 	list("build", attempt.ShortBuild(b.Build))
 	list("note", b.Note)
-	if b.Cause != nil {
+	if !b.IsClaim() {
 		list("cause", string(b.CauseKind()))
-		list("why", b.Cause.Reasons...)
 	}
+	if b.Correction != nil {
+		list("corrected by a person", b.Correction.Note)
+	}
+	list("why", b.Reasons()...)
 	step := len(b.Steps)
 	if b.Step != nil {
 		step = b.Step.N
@@ -46,6 +51,8 @@ func briefAtWidth(b *report.Brief, width int) string {
 		list("page", b.Step.URL)
 	}
 	list("error", b.Failure())
+	output := strings.Split(b.Output, "\n")
+	list("output ends", output[max(0, len(output)-mostListed):]...)
 	for _, request := range b.Requests {
 		list("request", report.DescribeRequest(request))
 	}
@@ -54,11 +61,19 @@ func briefAtWidth(b *report.Brief, width int) string {
 	for _, finding := range b.Findings {
 		findings = append(findings, fmt.Sprintf("%s at step %d: %s", finding.Rule, finding.Step, finding.Message))
 	}
+	for _, later := range b.FiredLater() {
+		findings = append(findings, fmt.Sprintf("%s in a backtest: %s", later.Rule, later.Message))
+	}
 	list("rule", findings...)
-	if b.Verdict != nil {
+	list("when recorded", b.Coverage())
+	if b.CheckedSteps() > 0 {
+		list("never ran", strings.Join(b.NeverRan(), ", "))
+	}
+	if b.Verdict != nil || b.IsClaim() {
 		list("referee", b.Referee())
 	}
 	list("not captured", strings.Join(b.Gaps, "; "))
+	list("cannot be read", strings.Join(b.Unread, "; "))
 	if b.Expired != nil {
 		list("files expired", b.Expired.Reason)
 	}

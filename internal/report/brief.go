@@ -3,17 +3,18 @@ package report
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"evidence/internal/archive"
+	"github.com/dustin/go-humanize/english"
+
 	"evidence/internal/attempt"
-	"evidence/internal/query"
 	"evidence/internal/terminal"
 	"evidence/internal/trace"
+	"evidence/internal/traffic"
 )
 
 // Brief is what a reader needs first: the moment that an attempt broke, and why.
@@ -29,6 +30,10 @@ type Brief struct {
 	Requests []attempt.CauseRequest
 	// Picture is the file that shows the moment. Its name is "" if there is none.
 	Picture attempt.File
+	// Output is the end of what a failed command printed.
+	Output string
+	// Unread says why files that should be in the store could not be read.
+	Unread []string
 }
 
 // Finding is a rule's finding with the first step that it was made on.
@@ -41,22 +46,6 @@ type Finding struct {
 
 // mostShown bounds each list of a brief.
 const mostShown = 3
-
-// Load reads an attempt's brief.
-func Load(ctx context.Context, from archive.Reader, id string) (*Brief, error) {
-	record, err := from.Attempt(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	var recorded *trace.Trace
-	if _, ok := record.File(attempt.TraceName); ok {
-		recorded, err = query.Trace(ctx, from, record.ID)
-		if err != nil && !errors.Is(err, archive.ErrExpired) && !errors.Is(err, trace.ErrNotTrace) {
-			return nil, err
-		}
-	}
-	return NewBrief(record, recorded), nil
-}
 
 // NewBrief condenses a record and its trace, which may be nil.
 func NewBrief(record *attempt.Record, recorded *trace.Trace) *Brief {
@@ -107,7 +96,7 @@ func (b *Brief) decisiveStep() *attempt.Step {
 // addTroubleFromTrace fills in what the cause did not need in order to decide, but a reader does.
 func (b *Brief) addTroubleFromTrace() {
 	var console []string
-	var requests []attempt.CauseRequest
+	var requests, refused []attempt.CauseRequest
 	for _, line := range b.Trace.Console {
 		// The request itself says more than the browser's line about it.
 		if b.upToStep(line.Time.UnixMilli()) && (line.Level == "error" || line.Level == "exception") && !strings.HasPrefix(line.Text, "Failed to load resource") {
@@ -115,9 +104,18 @@ func (b *Brief) addTroubleFromTrace() {
 		}
 	}
 	for _, r := range b.Trace.Requests {
-		if b.upToStep(r.Start.UnixMilli()) && (r.Status >= 500 || r.Failure != "" && !strings.Contains(r.Failure, "ABORTED")) {
-			requests = append(requests, attempt.CauseRequest{Method: r.Method, URL: r.URL, Status: r.Status, Failure: r.Failure})
+		request := attempt.CauseRequest{Method: r.Method, URL: r.URL, Status: r.Status, Failure: r.Failure}
+		switch {
+		case !b.upToStep(r.Start.UnixMilli()):
+		case r.Status >= 500 || r.Failure != "" && !r.Aborted && !strings.Contains(r.Failure, "ABORTED"):
+			requests = append(requests, request)
+		case r.Status >= 400 && !traffic.IsBackground(r) && !strings.HasSuffix(traffic.Path(r.URL), "/favicon.ico"):
+			refused = append(refused, request)
 		}
+	}
+	// Healthy pages get a 401 or a 404 too, so these must not crowd out anything graver.
+	if len(requests) == 0 {
+		requests = refused
 	}
 	if len(b.Console) == 0 {
 		b.Console = slices.Compact(console)
@@ -145,7 +143,26 @@ func (b *Brief) picture() attempt.File {
 	if !ok {
 		file, _ = b.EndPicture()
 	}
+	if file.Source == "screencast" && b.Outdated(file.Taken, b.StepShownBy(file)) {
+		return attempt.File{}
+	}
 	return file
+}
+
+// StepShownBy returns the step that a picture is of, or 0 for the attempt's end.
+func (b *Brief) StepShownBy(picture attempt.File) int {
+	return slices.IndexFunc(b.Steps, func(step attempt.Step) bool { return step.Screenshot == picture.Name }) + 1
+}
+
+// Outdated reports whether a screencast frame stands in for a later one that a cut zip lost,
+// and so does not show the page after step n, or at the end if n is 0.
+func (b *Brief) Outdated(taken time.Time, n int) bool {
+	if file, _ := b.File(attempt.TraceName); file.Gap == "" || b.Trace == nil {
+		return false
+	}
+	return slices.ContainsFunc(b.Trace.Frames, func(frame trace.Frame) bool {
+		return frame.Entry == nil && frame.Time.UnixMilli() > taken.UnixMilli() && (n == 0 || n == len(b.Steps) || frame.Time.Before(b.Steps[n].Started))
+	})
 }
 
 // Title is the test's groups and title.
@@ -162,16 +179,72 @@ func (b *Brief) Failure() string {
 	return ""
 }
 
+// Reasons explain the cause. In a finding nothing need have failed, and then they would only say so.
+func (b *Brief) Reasons() []string {
+	if b.Cause == nil || b.IsClaim() {
+		return nil
+	}
+	return b.Cause.Reasons
+}
+
+// IsClaim reports whether the attempt counts as failed only because an agent said that something is wrong.
+func (b *Brief) IsClaim() bool {
+	return b.Kind == attempt.KindFinding && b.Failure() == "" && b.CauseKind() != attempt.CauseInfrastructure
+}
+
 // Why is the most telling line about the attempt.
 func (b *Brief) Why() string {
-	switch {
-	case b.Cause != nil && len(b.Cause.Reasons) > 0:
-		return terminal.OneLine(b.Cause.Reasons[0])
+	why := cmp.Or(b.Failure(), b.Note, string(b.Outcome))
+	switch reasons, later := b.Reasons(), b.FiredLater(); {
+	case len(reasons) > 0:
+		return terminal.OneLine(reasons[0])
+	case b.IsClaim():
+		why = cmp.Or(b.Note, "an agent's finding")
 	case len(b.Findings) > 0:
-		return terminal.OneLine(b.Findings[0].Rule + ": " + b.Findings[0].Message)
+		why = b.Findings[0].Rule + ": " + b.Findings[0].Message
+	case len(later) > 0:
+		why = later[0].Rule + ": " + later[0].Message
 	}
-	first, _, _ := strings.Cut(cmp.Or(b.Failure(), b.Note, string(b.Outcome)), "\n")
+	first, _, _ := strings.Cut(strings.TrimSpace(why), "\n")
 	return terminal.OneLine(first)
+}
+
+// FiredLater lists the backtests that fired, of rules that had not when the attempt was recorded.
+func (b *Brief) FiredLater() []attempt.Backtest {
+	fired := b.Fired()
+	return slices.DeleteFunc(slices.Clone(b.Backtests), func(later attempt.Backtest) bool {
+		return later.Result != string(attempt.Fired) || slices.Contains(fired, later.Rule)
+	})
+}
+
+// NeverRan names the rules that gave no answer on any step.
+func (b *Brief) NeverRan() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.Rules)), func(rule string) bool {
+		return slices.ContainsFunc(b.Steps, func(step attempt.Step) bool { return step.Result(rule) != attempt.NotChecked })
+	})
+}
+
+// CheckedSteps counts the steps on which some rule gave an answer.
+func (b *Brief) CheckedSteps() (n int) {
+	for _, step := range b.Steps {
+		if len(step.Rules) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// Coverage says how much the rules saw, so that their silence is not taken for more than it is.
+func (b *Brief) Coverage() string {
+	checked := b.CheckedSteps()
+	if checked == 0 {
+		return "no rule ran on this attempt"
+	}
+	text := fmt.Sprintf("%s ran, on %d of %s", english.Plural(len(b.Rules)-len(b.NeverRan()), "rule", ""), checked, english.Plural(len(b.Steps), "step", ""))
+	if len(b.Findings) == 0 {
+		text += ", and none fired"
+	}
+	return text
 }
 
 // Referee puts the referee's verdict in words.
@@ -191,5 +264,11 @@ func (b *Brief) Referee() string {
 
 // DescribeRequest puts a failed request on one line.
 func DescribeRequest(r attempt.CauseRequest) string {
-	return fmt.Sprintf("%s %s → %s", r.Method, r.URL, cmp.Or(r.Failure, fmt.Sprint(r.Status)))
+	answer := cmp.Or(r.Failure, "no answer")
+	// Browsers call a refused request aborted when the page does not read its body.
+	if r.Status >= 400 || r.Failure == "" && r.Status > 0 {
+		answer = fmt.Sprint(r.Status)
+	}
+	// The answer comes last, and a long query must not push it out of sight.
+	return fmt.Sprintf("%s %s → %s", r.Method, terminal.Clip(r.URL, longestLine), answer)
 }

@@ -24,11 +24,17 @@ type Filer struct {
 	IssueType string
 	// SearchLag is how long to look for a ticket whose creation got no clear answer.
 	SearchLag time.Duration
+	// NoRedact allows filing an attempt that was stored with its secrets.
+	NoRedact bool
 }
 
 // File reports an attempt and links it, which starts the hold. A failure that has an open ticket is added to it.
 // Each part is skipped if it is already there, so calling File again finishes what an error interrupted.
 func (f Filer) File(ctx context.Context, b *Brief, link string) (*Ticket, error) {
+	if b.Unredacted && !f.NoRedact {
+		return nil, problem.New(problem.No, "attempt %s was stored with its secrets, which the ticket would publish", attempt.ShortID(b.ID)).
+			WithHint("add --no-redact to file it all the same, or delete it and import it again without that flag")
+	}
 	if err := f.Jira.SignIn(ctx); err != nil {
 		return nil, err
 	}
@@ -82,16 +88,32 @@ func (f Filer) openTicket(ctx context.Context, b *Brief, label string) (string, 
 			continue
 		}
 		asked[candidate.Key] = true
-		content, err := f.Jira.Content(ctx, candidate.Key)
-		if err != nil && !errors.Is(err, jira.ErrNotFound) {
-			return "", err
-		}
-		// A ticket that a person or an annotation linked may be about something else.
-		if err == nil && !content.Closed && slices.Contains(content.Labels, label) {
-			return content.Key, nil
+		if key, err := f.ifOpen(ctx, candidate.Key, label); key != "" || err != nil {
+			return key, err
 		}
 	}
-	return f.Jira.FindOpen(ctx, label)
+	return f.search(ctx, label)
+}
+
+// search checks what Jira's search finds, which may still list a ticket that was just closed.
+func (f Filer) search(ctx context.Context, label string) (string, error) {
+	key, err := f.Jira.FindOpen(ctx, label)
+	if key == "" {
+		return "", err
+	}
+	return f.ifOpen(ctx, key, label)
+}
+
+// ifOpen returns a ticket's present key if it is open and about this failure, which one that a person linked may not be.
+func (f Filer) ifOpen(ctx context.Context, key, label string) (string, error) {
+	content, err := f.Jira.Content(ctx, key)
+	switch {
+	case errors.Is(err, jira.ErrNotFound):
+		return "", nil
+	case err != nil || content.Closed || !slices.Contains(content.Labels, label):
+		return "", err
+	}
+	return content.Key, nil
 }
 
 func sameFailure(b *Brief, other attempt.Summary) bool {
@@ -111,7 +133,7 @@ func (f Filer) create(ctx context.Context, t *Ticket) (string, error) {
 			WithHint("check that the account may create a %s in project %s; --type picks another issue type", f.IssueType, f.Project)
 	}
 	for deadline := time.Now().Add(f.SearchLag); ctx.Err() == nil; time.Sleep(f.SearchLag / 10) {
-		if key, _ := f.Jira.FindOpen(ctx, t.Label); key != "" {
+		if key, _ := f.search(ctx, t.Label); key != "" {
 			return key, nil
 		}
 		if time.Now().After(deadline) {
@@ -128,16 +150,18 @@ func (f Filer) complete(ctx context.Context, t *Ticket) error {
 	if err != nil {
 		return err
 	}
+	// A file that Jira refuses must not keep the rest from the ticket.
+	var failures []error
 	for _, file := range t.files {
 		if !slices.Contains(content.Attachments, file.name) {
 			if err := f.Jira.Attach(ctx, t.Key, file.name, file.content); err != nil {
-				return fmt.Errorf("attach %s: %w", file.name, err)
+				failures = append(failures, fmt.Errorf("attach %s: %w", file.name, err))
 			}
 		}
 	}
-	if slices.ContainsFunc(content.Texts, func(text string) bool { return strings.Contains(text, t.Attempt) }) {
-		return nil
+	if !slices.ContainsFunc(content.Texts, func(text string) bool { return strings.Contains(text, t.Attempt) }) {
+		t.Action = "commented"
+		failures = append(failures, f.Jira.Comment(ctx, t.Key, "The same failure happened again.\n\n"+t.Description))
 	}
-	t.Action = "commented"
-	return f.Jira.Comment(ctx, t.Key, "The same failure happened again.\n\n"+t.Description)
+	return errors.Join(failures...)
 }

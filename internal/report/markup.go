@@ -15,7 +15,7 @@ const (
 	longestLine    = 160
 	longestReason  = 300
 	longestBlock   = 2000
-	mostSteps      = 40
+	mostSteps      = 30
 	mostReasons    = 5
 )
 
@@ -27,11 +27,11 @@ func summary(b *Brief) string {
 func description(b *Brief, link string, attached []attachment, leftOut []string) string {
 	var out strings.Builder
 	section := func(title string) { fmt.Fprintf(&out, "\nh3. %s\n", title) }
-	fmt.Fprintf(&out, "*%s* on build %s, %s\n", plain(b.Title(), longestLine), plain(b.Build, longestLine), b.Started.UTC().Format("2 Jan 2006 15:04 UTC"))
+	fmt.Fprintf(&out, "*%s* on build %s, %s\n", plain(b.Test.FullName(), longestReason), plain(b.Build, longestLine), b.Started.UTC().Format("2 Jan 2006 15:04 UTC"))
 	if b.Note != "" {
 		out.WriteString(block(b.Note))
 	}
-	section("Cause")
+	section("What happened")
 	writeCause(&out, b)
 	if len(b.Steps) > 0 {
 		section("Steps")
@@ -41,9 +41,13 @@ func description(b *Brief, link string, attached []attachment, leftOut []string)
 		section("Error")
 		out.WriteString(block(failure))
 	}
+	if b.Output != "" {
+		section("Output")
+		out.WriteString(block(b.Output))
+	}
 	if len(b.Console) > 0 {
 		section("Console")
-		out.WriteString(block(strings.Join(b.Console, "\n")))
+		out.WriteString(block(b.Console...))
 	}
 	if len(b.Requests) > 0 {
 		section("Failed requests")
@@ -51,7 +55,7 @@ func description(b *Brief, link string, attached []attachment, leftOut []string)
 		for _, request := range b.Requests {
 			lines = append(lines, DescribeRequest(request))
 		}
-		out.WriteString(block(strings.Join(lines, "\n")))
+		out.WriteString(block(lines...))
 	}
 	section("Referee")
 	fmt.Fprintf(&out, "%s\n", plain(b.Referee(), longestReason))
@@ -67,6 +71,9 @@ func description(b *Brief, link string, attached []attachment, leftOut []string)
 	for _, reason := range leftOut {
 		fmt.Fprintf(&out, "%s\n", plain(reason, longestReason))
 	}
+	if len(b.Gaps) > 0 {
+		fmt.Fprintf(&out, "Not captured: %s\n", plain(strings.Join(b.Gaps, "; "), longestReason))
+	}
 	fmt.Fprintf(&out, "{{evidence show %s}}\n", b.ID)
 	if link != "" {
 		fmt.Fprintf(&out, "[Open the attempt|%s]\n", link)
@@ -75,21 +82,32 @@ func description(b *Brief, link string, attached []attachment, leftOut []string)
 }
 
 func writeCause(out *strings.Builder, b *Brief) {
-	if b.Cause == nil {
-		fmt.Fprintf(out, "Outcome: %s\n", b.Outcome)
-	} else {
-		fmt.Fprintf(out, "%s\n", b.CauseKind())
-		if b.Correction != nil {
-			fmt.Fprintf(out, "* Corrected from %s: %s\n", b.Cause.Kind, plain(b.Correction.Note, longestReason))
-		}
-		for _, reason := range b.Cause.Reasons[:min(len(b.Cause.Reasons), mostReasons)] {
-			fmt.Fprintf(out, "* %s\n", plain(reason, longestReason))
-		}
+	item := func(format string, args ...any) {
+		fmt.Fprintf(out, "* %s\n", plain(fmt.Sprintf(format, args...), longestReason))
 	}
-	for _, finding := range b.Findings[:min(len(b.Findings), mostReasons)] {
-		fmt.Fprintf(out, "* Step %d, %s\n", finding.Step, plain(finding.Rule+": "+finding.Message, longestReason))
+	switch {
+	case b.IsClaim():
+		out.WriteString("An agent's finding\n")
+	case b.Cause == nil:
+		fmt.Fprintf(out, "Outcome: %s\n", plain(string(b.Outcome), longestLine))
+	default:
+		fmt.Fprintf(out, "Cause: %s\n", plain(string(b.CauseKind()), longestLine))
+	}
+	if b.Cause != nil && b.Correction != nil {
+		item("Corrected from %s: %s", b.Cause.Kind, b.Correction.Note)
+	}
+	for _, reason := range firstFew(b.Reasons()) {
+		item("%s", reason)
+	}
+	for _, finding := range firstFew(b.Findings) {
+		item("Step %d, %s: %s", finding.Step, finding.Rule, finding.Message)
+	}
+	for _, later := range firstFew(b.FiredLater()) {
+		item("In a backtest, %s: %s", later.Rule, later.Message)
 	}
 }
+
+func firstFew[T any](list []T) []T { return list[:min(len(list), mostReasons)] }
 
 // writeSteps lists the steps up to the one that broke, leaving out the middle of a long path.
 func writeSteps(out *strings.Builder, b *Brief) {
@@ -107,7 +125,7 @@ func writeSteps(out *strings.Builder, b *Brief) {
 			}
 			fmt.Fprintf(out, "%d. %s%s\n", step.N, plain(step.Title, longestLine), mark)
 		case i == firstKept:
-			fmt.Fprintf(out, "… %d more steps, which are in the trace\n", len(steps)-mostSteps)
+			fmt.Fprintf(out, "… %d more steps\n", len(steps)-mostSteps)
 		}
 	}
 }
@@ -124,7 +142,11 @@ func plain(text string, limit int) string {
 	return markupCharacter.ReplaceAllString(text, `\$0`)
 }
 
-// block quotes a log, which must not be able to end its own block.
-func block(text string) string {
-	return "{noformat}\n" + blockMark.ReplaceAllString(terminal.Clip(terminal.Clean(text), longestBlock), "｛$1") + "\n{noformat}\n"
+// block quotes a log, which must not be able to end its own block. Its entries share the room.
+func block(entries ...string) string {
+	var text string
+	for _, entry := range entries {
+		text += terminal.Clip(terminal.Clean(entry), longestBlock/len(entries)) + "\n"
+	}
+	return "{noformat}\n" + blockMark.ReplaceAllString(text, "｛$1") + "{noformat}\n"
 }

@@ -19,7 +19,13 @@ func TestRecordedTextStaysTextAndWithinJirasLimits(t *testing.T) {
 	for n := 1; n <= 400; n++ {
 		record.Steps = append(record.Steps, attempt.Step{N: n, Title: text})
 	}
+	record.Gaps, record.Correction, record.Verdict = many, &attempt.Correction{Note: text}, &attempt.Verdict{Reason: text}
+	for _, rule := range []string{"a", "b", "c", "d", "e", "f"} {
+		record.Steps[0].Ran(rule, []attempt.Finding{{Message: text}}, 1)
+		record.Backtests = append(record.Backtests, attempt.Backtest{Rule: "later_" + rule, Result: "fired", Message: text})
+	}
 	b := NewBrief(record, nil)
+	b.Output = text
 	if line := summary(b); utf8.RuneCountInString(line) > 255 || strings.Contains(line, "\n") {
 		t.Errorf("the summary is %q", line)
 	}
@@ -31,7 +37,7 @@ func TestRecordedTextStaysTextAndWithinJirasLimits(t *testing.T) {
 	if live := regexp.MustCompile(`[^\\](?:\[|!|\{(?i:noformat))|\\\\|(?m:^ ?h1\.)`).FindString(outsideBlocks); live != "" {
 		t.Errorf("%q is live markup in:\n%s", live, outsideBlocks)
 	}
-	if !strings.Contains(written, "400. ") || !strings.Contains(written, "360 more steps") {
+	if !strings.Contains(written, "400. ") || !strings.Contains(written, "370 more steps") {
 		t.Error("a long path should keep its end and say what it leaves out")
 	}
 }

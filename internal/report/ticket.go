@@ -10,6 +10,8 @@ import (
 	"path"
 	"regexp"
 
+	"github.com/dustin/go-humanize"
+
 	"evidence/internal/archive"
 	"evidence/internal/attempt"
 	"evidence/internal/query"
@@ -61,18 +63,19 @@ func draft(ctx context.Context, from archive.Reader, b *Brief, link string, uplo
 }
 
 func (t *Ticket) attach(ctx context.Context, from archive.Reader, b *Brief, name string, limit int64) error {
-	if b.Expired != nil {
-		t.LeftOut = append(t.LeftOut, name+" is not attached: it has expired")
-		return nil
-	}
-	content, _, err := query.File(ctx, from, b.ID, name)
-	if err != nil {
-		return err
-	}
+	leaveOut := func(why string) { t.LeftOut = append(t.LeftOut, name+" is not attached: "+why) }
 	packed := &boundedBuffer{limit: limit}
-	switch err := content.Save(packed); {
+	content, _, err := query.File(ctx, from, b.ID, name)
+	if err == nil {
+		err = content.Save(packed)
+	}
+	switch {
+	case errors.Is(err, archive.ErrExpired):
+		leaveOut("it has expired")
+	case limit == 0:
+		leaveOut("this Jira takes no attachments")
 	case errors.Is(err, errTooLarge):
-		t.LeftOut = append(t.LeftOut, fmt.Sprintf("%s is not attached: it is over the limit of %d bytes for attachments", name, limit))
+		leaveOut("it is over the limit of " + humanize.Bytes(uint64(limit)))
 	case err != nil:
 		return err
 	default:
@@ -110,6 +113,8 @@ func label(b *Brief) string {
 		failure = cmp.Or(b.Cause.Signature, failure)
 	case len(b.Findings) > 0:
 		failure += " " + b.Findings[0].Rule
+	case len(b.FiredLater()) > 0:
+		failure += " " + b.FiredLater()[0].Rule
 	}
 	sum := sha256.Sum256([]byte(b.Project + "\n" + failure))
 	return fmt.Sprintf("evidence-%x", sum[:6])

@@ -84,18 +84,26 @@ func newAttemptPage(b *report.Brief, pictures pictures, asked int) *attemptPage 
 
 func verdictOf(b *report.Brief) mark {
 	switch {
+	case b.IsClaim():
+		return mark{"warn", "An agent's finding"}
 	case b.CauseKind() == attempt.CauseInfrastructure:
 		return mark{"infra", "Infrastructure failure"}
 	case b.CauseKind() == attempt.CauseTest:
 		return mark{"bad", "Test failure"}
 	case b.Outcome == attempt.Failed:
 		return mark{"bad", "Failed, cause unknown"}
+	case b.Green() && len(b.FiredLater()) > 0:
+		return mark{"warn", "Green when recorded, but a backtest fired"}
+	case b.Green() && len(b.Findings) > 0:
+		return mark{"warn", "Green, with warnings"}
+	case b.Green() && b.Test.ExpectedToFail:
+		return mark{"good", "Failed as expected"}
+	case b.Green() && b.CheckedSteps() == 0:
+		return mark{"good", "Passed"}
 	case b.Green():
 		return mark{"good", "Green"}
 	case b.Outcome == attempt.Passed:
 		return mark{"bad", "Passed, but a rule fired"}
-	case b.Kind == attempt.KindFinding:
-		return mark{"warn", "Finding"}
 	}
 	m := markOf(b.Outcome)
 	return mark{m.Tone, "Outcome: " + m.Word}
@@ -122,21 +130,6 @@ func toneOfFindings(b *report.Brief, rules ...string) string {
 		return "bad"
 	}
 	return "warn"
-}
-
-// RulesRun counts the rules that gave an answer on some step.
-func (p *attemptPage) RulesRun() int { return len(p.Rules) - len(p.RulesNeverRun()) }
-
-// RulesNeverRun names the rules that gave no answer on any step.
-func (p *attemptPage) RulesNeverRun() []string {
-	var never []string
-	for rule := range p.Rules {
-		if !slices.ContainsFunc(p.Steps, func(step attempt.Step) bool { return step.Result(rule) != attempt.NotChecked }) {
-			never = append(never, rule)
-		}
-	}
-	slices.Sort(never)
-	return never
 }
 
 // HasTrace reports whether the trace can still be opened.

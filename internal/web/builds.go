@@ -65,12 +65,13 @@ func containsFold(text, part string) bool {
 // gatePage is a build or a run.
 type gatePage struct {
 	*query.GateAnswer
-	Tallies        []tally
-	Problems       []problemSection
-	Runs           []runRow
-	Rows           []testRow
-	Pager          pager
-	Search, Status string
+	Tallies  []tally
+	Problems []problemSection
+	Runs     []runRow
+	Rows     []testRow
+	Pager    pager
+	// Name, Search and Status are as the query has them.
+	Name, Search, Status string
 }
 
 type tally struct {
@@ -100,8 +101,11 @@ var gravestFirst = []query.TestStatus{
 }
 
 func (a *app) gate(v *visit) error {
-	filter := archive.Filter{Build: v.PathValue("build"), Run: v.PathValue("run")}
-	name := cmp.Or(filter.Build, filter.Run)
+	name := cmp.Or(v.PathValue("name"), v.FormValue("name"))
+	filter := archive.Filter{Run: name}
+	if strings.HasPrefix(v.URL.Path, "/builds/") {
+		filter = archive.Filter{Build: query.ExpandBuild(v.Context(), v.archive, name)}
+	}
 	attempts, err := v.archive.Attempts(v.Context(), filter)
 	if err != nil {
 		return err
@@ -113,7 +117,9 @@ func (a *app) gate(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := gatePage{GateAnswer: answer, Runs: runsOf(attempts), Search: strings.TrimSpace(v.FormValue("q")), Status: v.FormValue("status")}
+	page := gatePage{
+		GateAnswer: answer, Runs: runsOf(attempts), Name: v.FormValue("name"), Search: strings.TrimSpace(v.FormValue("q")), Status: v.FormValue("status"),
+	}
 	for _, status := range gravestFirst {
 		if answer.Counts[status] > 0 {
 			page.Tallies = append(page.Tallies, tally{status, answer.Counts[status]})

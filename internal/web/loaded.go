@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -39,15 +40,12 @@ func (a *app) brief(v *visit, id string) (*report.Brief, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file, ok := record.File(attempt.TraceName); !ok || !file.Zip || record.Expired != nil && !record.Expired.PagesKept {
-		return report.NewBrief(record, nil), nil
+	b := report.Read(v.Context(), v.archive, record, func() (*trace.Trace, error) { return a.traces.get(v.Context(), v.archive, record) })
+	if len(b.Unread) > 0 && a.Site.SignsIn() {
+		a.Log.ErrorContext(v.Context(), "files unreadable", "attempt", b.ID, "errors", b.Unread)
+		b.Unread = []string{seeTheLog}
 	}
-	recorded, err := a.traces.get(v.Context(), v.archive, record)
-	// A trace that was cut before its events is stored all the same, and the manifest has the gap.
-	if err != nil && !errors.Is(err, trace.ErrNotTrace) {
-		return nil, err
-	}
-	return report.NewBrief(record, recorded), nil
+	return b, nil
 }
 
 // traceCache keeps stepping quick: each step and each picture of the filmstrip is a request of its own.
@@ -58,7 +56,8 @@ type traceCache struct {
 
 type traceKey struct {
 	project, id string
-	expired     bool
+	// expiry tells a trace from what is left of it.
+	expiry attempt.Expiry
 }
 
 func newCache[K comparable, V any]() *lru.Cache[K, V] {
@@ -67,7 +66,7 @@ func newCache[K comparable, V any]() *lru.Cache[K, V] {
 }
 
 func (c *traceCache) get(ctx context.Context, from archive.Reader, record *attempt.Record) (*trace.Trace, error) {
-	key := traceKey{record.Project, record.ID, record.Expired != nil}
+	key := traceKey{record.Project, record.ID, *cmp.Or(record.Expired, &attempt.Expiry{})}
 	c.mu.Lock()
 	read, ok := c.recent.Get(key)
 	if !ok {

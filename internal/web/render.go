@@ -54,6 +54,9 @@ func writeTemplate(w http.ResponseWriter, status int, name string, data any) err
 // notice is a page that explains why there is nothing to show.
 type notice struct{ Heading, Message, Hint, Attempt string }
 
+// seeTheLog stands in for an error that may name a team server's disks or database.
+const seeTheLog = "the server's log has the reason"
+
 func (a *app) showError(v *visit, err error) {
 	status := statusOf(err)
 	n := notice{Heading: http.StatusText(status), Message: err.Error(), Hint: problem.HintOf(err)}
@@ -65,7 +68,7 @@ func (a *app) showError(v *visit, err error) {
 	default:
 		a.Log.ErrorContext(v.Context(), "page failed", "path", v.URL.Path, "error", err)
 		if a.Site.SignsIn() {
-			n.Message = "the server's log has the reason"
+			n.Message = seeTheLog
 		}
 	}
 	if err := a.renderStatus(v, status, "notice.html", frame{Title: n.Heading, Data: n}); err != nil {

@@ -19,6 +19,8 @@ type stepPanel struct {
 	Results           []ruleRow
 	// LeftOut counts the requests and console lines past mostLogLines.
 	LeftOut int
+	// NetworkGap and ConsoleGap say why that log may lack entries.
+	NetworkGap, ConsoleGap string
 }
 
 type ruleRow struct {
@@ -31,6 +33,11 @@ type ruleRow struct {
 
 func newStepPanel(b *report.Brief, pictures pictures, n int) *stepPanel {
 	p := &stepPanel{StepView: query.StepOf(b.Record, b.Trace, n), AtAction: actionPicture(b, pictures, n), Settled: settledPicture(b, pictures, n)}
+	if b.Trace != nil {
+		p.NetworkGap, p.ConsoleGap = b.Trace.NetworkGap, b.Trace.ConsoleGap
+	} else if len(b.Unread) > 0 {
+		p.Gaps = b.Unread
+	}
 	p.LeftOut = max(0, len(p.Requests)-mostLogLines) + max(0, len(p.Console)-mostLogLines)
 	p.Requests, p.Console = p.Requests[:min(len(p.Requests), mostLogLines)], p.Console[:min(len(p.Console), mostLogLines)]
 

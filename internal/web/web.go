@@ -68,8 +68,8 @@ func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(*visit) error{
 		"/{$}":                           a.builds,
-		"/builds/{build...}":             a.gate,
-		"/runs/{run...}":                 a.gate,
+		"/builds/{name...}":              a.gate,
+		"/runs/{name...}":                a.gate,
 		"/attempts":                      a.attempts,
 		"/attempts/{id}":                 a.attempt,
 		"/attempts/{id}/frames/{frame}":  a.frame,

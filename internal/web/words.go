@@ -20,14 +20,15 @@ import (
 
 var helpers = template.FuncMap{
 	"link":     link,
+	"named":    linkByName,
 	"escaped":  url.PathEscape,
 	"short":    attempt.ShortID,
 	"build":    attempt.ShortBuild,
-	"title":    attempt.Test.GroupedTitle,
+	"title":    func(t attempt.Test) string { return readable(t.GroupedTitle()) },
 	"mark":     markOf,
 	"standing": standingOf,
-	"request":  report.DescribeRequest,
-	"clip":     func(limit int, text string) string { return terminal.Clip(text, limit) },
+	"request":  shortRequest,
+	"clip":     func(limit int, text string) string { return terminal.Clip(readable(text), limit) },
 	"count":    func(n int, noun string) string { return english.Plural(n, noun, "") },
 	"size":     func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
 	"ago":      humanize.Time,
@@ -54,6 +55,14 @@ func link(project, path string, pairs ...string) string {
 	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
 }
 
+// linkByName is the address of a build or a run. A browser would resolve a name of dots as a path.
+func linkByName(project, section, name string) string {
+	if name == "." || name == ".." {
+		return link(project, "/"+section+"/", "name", name)
+	}
+	return link(project, "/"+section+"/"+url.PathEscape(name))
+}
+
 func duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
@@ -64,10 +73,22 @@ func duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
+// shortRequest fits two lines of the first screen, answer included.
+func shortRequest(r attempt.CauseRequest) string {
+	r.URL = terminal.Clip(r.URL, 100)
+	return report.DescribeRequest(r)
+}
+
+var overrides = strings.NewReplacer("\u202d", "\ufffd", "\u202e", "\ufffd")
+
+// readable drops colour codes, and the overrides that would show what follows them backwards.
+func readable(text string) string { return overrides.Replace(terminal.StripColours(text)) }
+
 var plainFirstWord = regexp.MustCompile(`^[a-z]+[ ,]`)
 
 // sentence capitalises a message, unless it starts with a name such as a rule's.
 func sentence(text string) string {
+	text = readable(text)
 	if plainFirstWord.MatchString(text) {
 		return strings.ToUpper(text[:1]) + text[1:]
 	}

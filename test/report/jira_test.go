@@ -107,3 +107,26 @@ func TestAnExpiredTokenFilesNothing(t *testing.T) {
 	u := userOf(t, site)
 	testkit.Contains(t, u.Expect(1, "report", importSample(u, "versions/1.66.1-test")).Stderr, "JIRA_TOKEN")
 }
+
+func TestARefusedFileDoesNotHoldBackTheComment(t *testing.T) {
+	site := jiratest.New(t, jiratest.DataCenter)
+	u := userOf(t, site)
+	file(u, importSample(u, "versions/1.66.1-test"), "created")
+	site.Fail(jiratest.Fault{Match: "/attachments", Status: http.StatusRequestEntityTooLarge})
+	testkit.Contains(t, u.Expect(1, "report", importSample(u, "versions/1.64.1-test")).Stderr, "attach screenshot-")
+	if issue := onlyIssue(t, site); len(issue.Attachments) != 3 || len(issue.Comments) != 1 {
+		t.Errorf("the ticket has %d attachments and %d comments", len(issue.Attachments), len(issue.Comments))
+	}
+}
+
+func TestSecretsAreFiledOnlyWhenAskedFor(t *testing.T) {
+	site := jiratest.New(t, jiratest.Cloud)
+	u := userOf(t, site)
+	id := importSample(u, "versions/1.66.1-test", "--no-redact")
+	testkit.Contains(t, u.Expect(1, "report", id).Stderr, "stored with its secrets", "--no-redact")
+	if len(site.Requests()) != 0 {
+		t.Errorf("Jira got %v", site.Requests())
+	}
+	u.Expect(0, "report", id, "--no-redact")
+	onlyIssue(t, site)
+}

@@ -42,12 +42,13 @@ async function choose(step) {
   markChosen(step);
   const address = new URL(location.href);
   address.searchParams.set('step', String(step));
-  history.replaceState(null, '', address);
+  // A preview of an export, as in a ticket, may not change its address.
+  if (location.protocol === 'file:' || !document.getElementById(`step-${step}`)) history.replaceState(null, '', address);
   try {
     const markup = await markupOf(step);
     if (step !== chosen) return;
     panel.innerHTML = markup;
-    await drawDifference();
+    void drawDifference();
   } catch (error) {
     if (step === chosen) panel.textContent = `Step ${step} could not be loaded: ${error}`;
   }
@@ -59,7 +60,8 @@ async function drawDifference() {
   const pictures = [...(panel?.querySelectorAll('img') ?? [])];
   const context = canvas?.getContext('2d', { willReadFrequently: true });
   if (!canvas || !context || pictures.length !== 2) return;
-  await Promise.all(pictures.map((picture) => picture.decode()));
+  const loads = await Promise.allSettled(pictures.map((picture) => picture.decode()));
+  if (!canvas.isConnected || loads.some((load) => load.status === 'rejected')) return;
   [canvas.width, canvas.height] = [pictures[1].naturalWidth, pictures[1].naturalHeight];
   const [before, after] = pictures.map((picture) => {
     context.clearRect(0, 0, canvas.width, canvas.height);
@@ -76,7 +78,7 @@ async function drawDifference() {
   }
   context.putImageData(after, 0, 0);
   const share = panel?.querySelector('[data-changed]');
-  if (share) share.textContent = changed ? `${((400 * changed) / after.data.length).toFixed(1)}% of the pixels differ` : 'No pixels differ';
+  if (share) share.textContent = changed ? `${((400 * changed) / after.data.length).toPrecision(3)}% of the pixels differ` : 'No pixels differ';
 }
 
 document.addEventListener('click', (event) => {
@@ -110,7 +112,7 @@ for (const root of [document, ...[...document.querySelectorAll('template')].map(
 if (panel) {
   const asked = Number(new URL(location.href).searchParams.get('step'));
   if (asked) document.getElementById('steps')?.scrollIntoView();
+  markChosen(chosen);
   if (asked && asked !== chosen) void choose(asked);
-  else markChosen(chosen);
   void drawDifference();
 }
