@@ -96,6 +96,9 @@ func verdictOf(b *report.Brief) mark {
 		return mark{"warn", "Green when recorded, but a backtest fired"}
 	case b.Green() && len(b.Findings) > 0:
 		return mark{"warn", "Green, with warnings"}
+	case b.Green() && b.Kind == attempt.KindReplay:
+		// Whether that clears the original is for the referee to say.
+		return mark{"none", "The replay reached its end"}
 	case b.Green() && b.Test.ExpectedToFail:
 		return mark{"good", "Failed as expected"}
 	case b.Green() && b.CheckedSteps() == 0:
