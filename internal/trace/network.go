@@ -51,6 +51,19 @@ func (r *recording) readRequest(entry fields, at span) {
 	r.requests = append(r.requests, request)
 }
 
+// leaveOutEarlierTests is for tests that share a page: Playwright gives each the page's whole network log so far.
+// Those requests still serve as the page's styles and images.
+func (r *recording) leaveOutEarlierTests(began time.Time) {
+	if len(r.calls) > 0 && r.calls[0].Start.Before(began) { // a remote browser's clock may be behind
+		began = r.calls[0].Start
+	}
+	for _, request := range r.requests {
+		if request.Start.Add(request.Duration).Before(began) {
+			request.earlier, r.first = true, began
+		}
+	}
+}
+
 func (r *recording) headers(list gjson.Result) []Header {
 	const most = 256
 	var headers []Header

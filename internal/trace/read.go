@@ -99,6 +99,11 @@ func (t *Trace) merge(runner *recording) {
 			origin = runner.origin
 		}
 		r.shift(origin)
+	}
+	for _, r := range t.recordings {
+		if runner != nil && !r.isRunner {
+			r.leaveOutEarlierTests(runner.first)
+		}
 		if !r.first.IsZero() && (t.Started.IsZero() || r.first.Before(t.Started)) {
 			t.Started = r.first
 		}

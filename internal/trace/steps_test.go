@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"evidence/internal/browser"
+	"evidence/internal/bundle"
 	"evidence/internal/testkit"
 	"evidence/internal/trace"
 )
@@ -96,5 +97,29 @@ func TestAPageThatSettlesLaterIsJudgedSettled(t *testing.T) {
 	testkit.Contains(t, textOf(t, click.After), "$12.00|")
 	if text := textOf(t, click.Settled); strings.Index(text, "$5.00") > strings.Index(text, "$12.00") {
 		t.Errorf("the click settled on %q", text)
+	}
+}
+
+func TestAnEarlierTestsRequestsAreNotThisOnes(t *testing.T) {
+	header := func(origin string, wallTime int) string {
+		return fmt.Sprintf(`{"version":10,"type":"context-options","origin":%q,"wallTime":%d,"monotonicTime":9000}`+"\n", origin, wallTime)
+	}
+	request := func(path string, start, took int) string {
+		return fmt.Sprintf(`{"type":"resource-snapshot","snapshot":{"_monotonicTime":%d,"time":%d,"request":{"url":"http://shop.test%s"},"response":{"status":500}}}`+"\n", start, took, path)
+	}
+	const click = `{"type":"before","callId":"c","startTime":9010,"class":"Frame","method":"click","params":{"selector":"h1"}}` + "\n"
+	for name, browserClock := range map[string]int{"one clock": 1_800_000_000_000, "a browser whose clock is behind": 1_799_999_990_000} {
+		tr := read(t, bundle.New(
+			bundle.FromBytes("test.trace", []byte(header("testRunner", 1_800_000_000_000)+click)),
+			bundle.FromBytes("0-trace.trace", []byte(header("library", browserClock)+click)),
+			bundle.FromBytes("0-trace.network", []byte(request("/earlier", 100, 5)+request("/still-open", 8000, 1500)+request("/own", 9020, 5))),
+		))
+		var got []string
+		for _, r := range tr.Steps[0].Requests {
+			got = append(got, strings.TrimPrefix(r.URL, "http://shop.test"))
+		}
+		if strings.Join(got, " ") != "/still-open /own" {
+			t.Errorf("%s: step 1 has the requests %q", name, got)
+		}
 	}
 }
