@@ -22,6 +22,8 @@ import (
 
 const (
 	requestTimeout = 30 * time.Second
+	// slowestUpload, in bytes a second, gives an attachment more time.
+	slowestUpload  = 100_000
 	maxAnswerBytes = 8 << 20
 	// A rate-limited request is sent at most maxTries times, and not again if Jira asks for more than maxWait.
 	maxTries = 3
@@ -64,7 +66,7 @@ func New(address string, getenv func(string) string) (*Client, error) {
 	}
 	// The API never redirects. A gateway does, to its sign-in page, which must not get the credentials.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c.http = &http.Client{Timeout: requestTimeout, CheckRedirect: stay}
+	c.http = &http.Client{CheckRedirect: stay}
 	return c, nil
 }
 
@@ -144,7 +146,9 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	} else {
 		r.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	response, err := c.http.Do(r)
+	client := *c.http
+	client.Timeout = requestTimeout + time.Duration(len(request.Body)/slowestUpload)*time.Second
+	response, err := client.Do(r)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Jira: %w", errors.Unwrap(err))
 	}
