@@ -51,6 +51,9 @@ func failures(m *attempt.Manifest, t *trace.Trace) []failure {
 			return []failure{newFailure(m, t, terminal.StripColours(step.Error), step)}
 		}
 	}
+	if m.Kind == attempt.KindFinding {
+		return []failure{newFailure(m, t, "reported as a finding: "+m.Test.Title, nil)}
+	}
 	return []failure{newFailure(m, t, "", nil)}
 }
 
