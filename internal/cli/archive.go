@@ -16,6 +16,8 @@ type opened struct {
 	sync.Mutex
 	store   *store.Store
 	project *store.Project
+	// toRecord is set by commands that add attempts, for which an empty project is no surprise.
+	toRecord bool
 }
 
 // archive returns the current project's attempts: the server's when EVIDENCE_SERVER is set.
@@ -83,6 +85,9 @@ func (a *app) localProject(ctx context.Context) (*store.Project, error) {
 
 // noteOtherProjects explains an empty answer to a user who may be in the wrong folder.
 func (a *app) noteOtherProjects(ctx context.Context) error {
+	if a.opened.toRecord {
+		return nil
+	}
 	others, err := a.opened.project.Elsewhere(ctx)
 	if len(others) > 0 {
 		a.notes.Printf("%s project %q has no attempts, but these do: %s. Choose one with --project, or run this in its folder.\n",

@@ -139,6 +139,7 @@ func (a *app) recordingArchive(ctx context.Context) (archive.Archive, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.opened.toRecord = true
 	if err := a.rememberRetention(ctx, local); err != nil {
 		return nil, err
 	}

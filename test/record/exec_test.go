@@ -213,6 +213,13 @@ func TestExecLeavesTheCommandAlone(t *testing.T) {
 	equal[any](t, "exit_code", summary["exit_code"], 3.0)
 }
 
+func TestOnlyAQuestionPointsToOtherProjects(t *testing.T) {
+	u := testkit.NewUser(t)
+	importing(u, 0, sample(failingTrace), "--project", "other")
+	equal(t, "notes of exec", strings.Contains(u.Expect(0, "exec", "--", "true").Stderr, "other"), false)
+	testkit.Contains(t, u.Expect(0, "attempts").Stderr, "but these do: other")
+}
+
 func TestExecGate(t *testing.T) {
 	u := newSuite(t, testkit.PlaywrightTest)
 	flaky := []string{"--", "node_modules/.bin/playwright", "test", "--project", "api", "--reporter", "dot"}
