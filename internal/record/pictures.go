@@ -1,12 +1,14 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"evidence/internal/attempt"
 	"evidence/internal/bundle"
@@ -43,7 +45,7 @@ func (d *draft) addEndPicture() error {
 		entry, file.Taken, file.Source = frame.Entry, instant(frame.Time), pictureByScreencast
 	default:
 		if d.trace != nil && slices.ContainsFunc(d.trace.Steps, func(step *trace.Step) bool { return step.PageID != "" }) {
-			d.gap("no end screenshot: the runner took none, and the trace has no screencast")
+			d.gap("no end screenshot: the runner took none, and the trace has no screencast frame of the end")
 		}
 		return nil
 	}
@@ -80,13 +82,8 @@ func (d *draft) lastFrame() *trace.Frame {
 			page = step.PageID
 		}
 	}
-	var last *trace.Frame
-	for i, frame := range d.trace.Frames {
-		if frame.Entry != nil && (last == nil || frame.PageID == page || last.PageID != page) {
-			last = &d.trace.Frames[i]
-		}
-	}
-	return last
+	end := d.trace.Ended.Add(time.Hour) // a frame's own clock can run a little ahead
+	return cmp.Or(d.trace.FrameAt(page, end), d.trace.FrameAt("", end))
 }
 
 func (d *draft) isEndPicture(entry *bundle.Entry) bool {
@@ -106,7 +103,7 @@ func (d *draft) addStepPictures(ctx context.Context) error {
 			continue
 		}
 		frame := d.trace.StepFrame(step)
-		if frame == nil || frame.Entry == nil {
+		if frame == nil {
 			unfilmed = append(unfilmed, step)
 		} else if err := d.addStepPicture(step, frame.Entry, attempt.File{Taken: instant(frame.Time), Source: pictureByScreencast}); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -143,26 +142,12 @@ func (b *Brief) picture() attempt.File {
 	if !ok {
 		file, _ = b.EndPicture()
 	}
-	if file.Source == "screencast" && b.Outdated(file.Taken, b.StepShownBy(file)) {
-		return attempt.File{}
-	}
 	return file
 }
 
 // StepShownBy returns the step that a picture is of, or 0 for the attempt's end.
 func (b *Brief) StepShownBy(picture attempt.File) int {
 	return slices.IndexFunc(b.Steps, func(step attempt.Step) bool { return step.Screenshot == picture.Name }) + 1
-}
-
-// Outdated reports whether a screencast frame stands in for a later one that a cut zip lost,
-// and so does not show the page after step n, or at the end if n is 0.
-func (b *Brief) Outdated(taken time.Time, n int) bool {
-	if file, _ := b.File(attempt.TraceName); file.Gap == "" || b.Trace == nil {
-		return false
-	}
-	return slices.ContainsFunc(b.Trace.Frames, func(frame trace.Frame) bool {
-		return frame.Entry == nil && frame.Time.UnixMilli() > taken.UnixMilli() && (n == 0 || n == len(b.Steps) || frame.Time.Before(b.Steps[n].Started))
-	})
 }
 
 // Title is the test's groups and title.

@@ -110,9 +110,13 @@ func (t *Trace) attribute() {
 }
 
 // FrameAt returns the screencast picture that a page showed at a moment, or nil. An empty pageID means any page.
+// Where a cut zip has lost that picture, an earlier one would mislead.
 func (t *Trace) FrameAt(pageID string, at time.Time) *Frame {
 	for i := countUntil(t.Frames, at, func(f Frame) time.Time { return f.Time }) - 1; i >= 0; i-- {
-		if frame := &t.Frames[i]; frame.Entry != nil && (pageID == "" || frame.PageID == pageID) {
+		if frame := &t.Frames[i]; pageID == "" || frame.PageID == pageID {
+			if frame.Entry == nil {
+				return nil
+			}
 			return frame
 		}
 	}

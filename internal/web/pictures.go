@@ -47,7 +47,7 @@ var pictureSources = map[string]string{"runner": "screenshot", "screencast": "sc
 
 func filePicture(b *report.Brief, pictures pictures, file attempt.File) *picture {
 	n := b.StepShownBy(file)
-	if file.Name == "" || b.Expired != nil || file.Source == "screencast" && b.Outdated(file.Taken, n) {
+	if file.Name == "" || b.Expired != nil {
 		return nil
 	}
 	shows := "The end of the attempt"
@@ -69,8 +69,8 @@ func traceStep(b *report.Brief, n int) *trace.Step {
 	return b.Trace.Steps[n-1]
 }
 
-func framePicture(b *report.Brief, pictures pictures, n int, frame *trace.Frame, shows string) *picture {
-	if frame == nil || frame.Entry == nil || b.Outdated(frame.Time, n) {
+func framePicture(b *report.Brief, pictures pictures, frame *trace.Frame, shows string) *picture {
+	if frame == nil {
 		return nil
 	}
 	index := slices.IndexFunc(b.Trace.Frames, func(f trace.Frame) bool { return f.Entry == frame.Entry })
@@ -85,7 +85,7 @@ func settledPicture(b *report.Brief, pictures pictures, n int) *picture {
 	if step == nil {
 		return nil
 	}
-	return framePicture(b, pictures, n, b.Trace.StepFrame(step), fmt.Sprintf("The page after step %d", n))
+	return framePicture(b, pictures, b.Trace.StepFrame(step), fmt.Sprintf("The page after step %d", n))
 }
 
 // actionPicture is the page as the step found it, since the target may have gone by the time it settles.
@@ -94,7 +94,7 @@ func actionPicture(b *report.Brief, pictures pictures, n int) *picture {
 	if step == nil || step.AtAction == nil || step.Box == nil && step.Point == nil {
 		return nil
 	}
-	p := framePicture(b, pictures, n, b.Trace.FrameAt(step.PageID, step.AtAction.Time), "The target, marked")
+	p := framePicture(b, pictures, b.Trace.FrameAt(step.PageID, step.AtAction.Time), "The target, marked")
 	if p != nil {
 		p.Viewport, p.Box, p.Point = step.AtAction.Viewport, step.Box, step.Point
 	}

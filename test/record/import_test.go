@@ -117,6 +117,14 @@ func TestATraceCutShortNeverPasses(t *testing.T) {
 	}
 }
 
+func TestAnEarlyFrameDoesNotStandInForALostEnd(t *testing.T) {
+	u := testkit.NewUser(t)
+	m := importing(u, 0, u.Write("cut.zip", read(t, sample(failingTrace))[:60_000]))[0]
+	_, pictured := m.EndPicture()
+	equal(t, "has an end picture", pictured, false)
+	testkit.Contains(t, strings.Join(m.Gaps, "\n"), "no end screenshot")
+}
+
 func TestBadFilesAreNamedAndTheRestGoesOn(t *testing.T) {
 	u := testkit.NewUser(t)
 	u.Write("results/good/trace.zip", read(t, sample(passingTrace)))
