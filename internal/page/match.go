@@ -1,6 +1,8 @@
 package page
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 
 	"evidence/internal/trace"
@@ -107,7 +109,8 @@ func (m *matcher) own(c *compound, e *Element) truth {
 		return no
 	}
 	if c.plain != nil {
-		if len(e.attrs) == 0 && (c.class != "" || c.id != "") {
+		// Most elements fail here, which costs far less than asking cascadia.
+		if c.class != "" && !strings.Contains(e.Attr("class"), c.class) || c.id != "" && len(e.attrs) == 0 {
 			return no
 		}
 		m.node.Type, m.node.Data, m.node.Attr = html.ElementNode, e.Tag, e.attrs

@@ -31,11 +31,13 @@ type Log struct {
 	site    config.Site
 	domains map[string]Party
 	byURL   map[string][]*trace.Request
+	// parties remembers Party by origin, since every rule asks about every request.
+	parties map[string]Party
 }
 
 // New works out the site under test.
 func New(site config.Site, t *trace.Trace) *Log {
-	l := &Log{trace: t, site: site, domains: map[string]Party{}, byURL: map[string][]*trace.Request{}}
+	l := &Log{trace: t, site: site, domains: map[string]Party{}, byURL: map[string][]*trace.Request{}, parties: map[string]Party{}}
 	for _, r := range t.Requests {
 		address := withoutFragment(r.URL)
 		l.byURL[address] = append(l.byURL[address], r)
@@ -82,9 +84,21 @@ func (l *Log) claim(address string, party Party) {
 
 // Party says whose an address is. One with no host, such as an inline script's, is the site's own.
 func (l *Log) Party(address string) Party {
-	host := Host(address)
+	if strings.Contains(address, "-extension://") {
+		return ThirdParty
+	}
+	origin := Origin(address)
+	party, known := l.parties[origin]
+	if !known {
+		party = l.partyOfHost(Host(origin))
+		l.parties[origin] = party
+	}
+	return party
+}
+
+func (l *Log) partyOfHost(host string) Party {
 	switch {
-	case strings.Contains(address, "-extension://"), host != "" && glob.MatchAny(l.site.ThirdParty, host):
+	case host != "" && glob.MatchAny(l.site.ThirdParty, host):
 		return ThirdParty
 	case host == "" || glob.MatchAny(l.site.Hosts, host):
 		return Own

@@ -75,7 +75,13 @@ type object struct {
 	n       int
 	page    *Page
 	request *trace.Request
-	cache   map[string]ref.Val
+	// cache is a list because a rule reads few fields of each of many items.
+	cache []cached
+}
+
+type cached struct {
+	key   string
+	value ref.Val
 }
 
 type kind struct {
@@ -187,13 +193,14 @@ func (o *object) Get(name ref.Val) ref.Val {
 }
 
 func (o *object) remember(key string, compute func() ref.Val) ref.Val {
-	if o.cache == nil {
-		o.cache = map[string]ref.Val{}
+	for _, known := range o.cache {
+		if known.key == key {
+			return known.value
+		}
 	}
-	if o.cache[key] == nil {
-		o.cache[key] = compute()
-	}
-	return o.cache[key]
+	value := compute()
+	o.cache = append(o.cache, cached{key, value})
+	return value
 }
 
 // IsSet implements traits.FieldTester, so that has(r.json) tells whether a request has a JSON body.
