@@ -3,6 +3,7 @@ package viewer
 import (
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,9 @@ import (
 )
 
 const patience = 2 * time.Minute
+
+//go:embed transitions.js
+var finishTransitions string
 
 // Renderer shows one trace's snapshots in a browser. They load nothing from the network, and run none of the site's scripts.
 type Renderer struct {
@@ -90,6 +94,9 @@ func (r *Renderer) load(chromium playwright.Browser) (err error) {
 		return err
 	}
 	r.context.SetDefaultTimeout(float64(patience.Milliseconds()))
+	if err := r.context.AddInitScript(playwright.Script{Content: &finishTransitions}); err != nil {
+		return err
+	}
 	keeper, err := r.context.NewPage()
 	if err != nil {
 		return err
